@@ -18,9 +18,8 @@ from ionc.device import load_device
 from ionc.device.crystal import ground_state_size_m
 from ionc.device.species import CALCIUM_40
 from ionc.learning.protocol import protocol_circuit
-from ionc.simulator.cutoffs import choose_resolution
+from ionc.simulator.model_choice import ModelChooser
 from ionc.simulator.randomness import BATCH, Batch, Draws
-from ionc.simulator.simulate import prepare
 from ionc.simulator.trajectory import Trajectory
 from pulses.device import Beam, Device, Mode
 
@@ -35,8 +34,8 @@ def measure() -> str:
         circuit = protocol_circuit(problem, problem.targets, problem.queries[0], drawn=True)
         schedule = compile_circuit(circuit, device).schedule
         with threadpool_limits(1):
-            setting = prepare([schedule], device)[1].typical()
-            resolution = choose_resolution(setting, 0.03, seed=0)
+            shots = ModelChooser([schedule], device, 0.03).choose().shots
+            setting, resolution = shots.setting.typical(), shots.trials[0]
             draws = [Draws(Batch(0, n // BATCH), n % BATCH) for n in range(3 * BATCH)]
             times = [timed(Trajectory(setting, resolution, each).run)[1] for each in draws]
         seconds, pulses = sum(times[BATCH:]) / (2 * BATCH), schedule.pulse_count

@@ -203,7 +203,7 @@ _ARITHMETIC = {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.Div: truediv}
 
 
 def parse(text: str) -> Observable:
-    """Text such as `Z(q) * n(m) + 1`. A wire's name needs quotes unless it is a plain word."""
+    """Text such as `Z(q) * n(m) + 1`. A wire's name needs quotes unless it is like `m` or `q.x`."""
     try:
         return _promoted(_evaluated(ast.parse(text.strip(), mode="eval").body))
     except InputError as error:
@@ -226,6 +226,8 @@ def _evaluated(node: ast.expr) -> Any:
             return (base if isinstance(base, Observable) else base * 1.0) ** _evaluated(right)
         case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
             return _ARITHMETIC[type(sign)](_evaluated(left), _evaluated(right))
+        case ast.Call(function, [ast.Attribute(ast.Name(ion), axis), *rest], []):
+            return _evaluated(ast.Call(function, [ast.Constant(f"{ion}.{axis}"), *rest], []))
         case ast.Call(ast.Name(name), [ast.Name(wire) | ast.Constant(str(wire)), *rest], []):
             if name not in NAMED:
                 raise InputError(f"there is no operator {name}. {suggest(name, NAMED)}")

@@ -13,7 +13,7 @@ from ionc.analysis.bench import Marginals
 from ionc.analysis.inputs import Marginal
 from ionc.circuit.base import Generator
 from ionc.compiler import Span
-from ionc.simulator.full_modulation import quadrature_map, transverse_modes
+from ionc.simulator.full.modulation import quadrature_map, transverse_modes
 from ionc.tensor.factors import PHONONS, Array, Charge, Ladder, Reals
 from pulses.device import Device
 from pulses.errors import LimitError

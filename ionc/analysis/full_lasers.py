@@ -7,30 +7,35 @@ import numpy as np
 
 from ionc.analysis.bench import Marginals, Part, purify, verdict_inputs
 from ionc.analysis.inputs import Marginal, ideal_segments
+from ionc.analysis.spectators import Occupation, Spectators
 from ionc.compiler import Span
 from ionc.compiler.native import VacuumTest
 from ionc.simulator.evolution import Evolutions
-from ionc.simulator.full_light import SPECTATORS, lit_ions, play
-from ionc.simulator.full_spectators import Occupation, Spectators, Stirring, stirrings
-from ionc.tensor.dense import DenseState
-from ionc.tensor.factors import PHONONS, Array, Space
+from ionc.simulator.full.dense import lights_of, play
+from ionc.simulator.full.exposure import Stirring, spots_by_ion
+from ionc.simulator.full.light import Light
+from ionc.simulator.full.motion import SPECTATORS
+from ionc.tensor.dense import DenseState, padded
+from ionc.tensor.factors import PHONONS, Array, Reals, Space
+from ionc.tensor.memory import require_memory
 from pulses.device import Device
-from pulses.errors import LimitError
 
+ACCURACY = 2e-4
+"""Of the steps, in amplitude. An infidelity of 1e-3 is then right to about 1%."""
 DRIVEN_AMPLITUDE = 0.3
 """A mode that tones on its sidebands may stir by more is no spectator."""
 DEEP_RECOIL = 0.02
 """Nor is one for which η²·n is higher."""
+NEGLIGIBLE = 1e-7
+"""A spectator is left out if the estimate of what it costs is lower."""
 LEAST_CUTOFF = 8
-GROWTH = 1.35
-EDGE = 0.01
-"""The share of the tolerance that a mode's top Fock level may hold."""
 COLUMNS = 48
 APART = 6
 """Fock states this far apart never meet in a vacuum test, so they can share a column."""
 ALL_USES_AMPLITUDES = 10_000_000
 """Above this, the worst use is found without the spectator modes, and then solved with them."""
-MOST_AMPLITUDES = 60_000_000
+
+NO_SPECTATORS = Spectators.of({})
 
 
 class LaserBench:
@@ -45,106 +50,137 @@ class LaserBench:
         cutoffs: Mapping[str, int],
     ) -> None:
         self.device, self.span, self.levels, self.uses = device, span, levels, uses
-        self.stirred = stirrings(device, span.pulses)
-        self.held = {mode: _fullest([use[mode] for use in uses]) for mode in device.mode}
+        self.ideal = ideal_segments(span, levels, device)
         aimed_at = {device.channel[pulse.channel].ion for pulse in span.pulses}
         self.ions = sorted(aimed_at.union(span.gate.qudit_wires))
+        self.lights = self._lights(self.ions)
+        self.occupations = {mode: _fullest([use[mode] for use in uses]) for mode in device.mode}
+        self.stirring = Stirring(*np.sum([light.stirring for light in self.lights], axis=0))
+        exposures = (light.atoms[ion].exposure for light in self.lights for ion in light.ions)
+        recoils = np.max([0 * self.stirring.angle, *(e.lamb_dicke.max(0) for e in exposures)], 0)
         self.cutoffs = {
             mode: max(ceil(1.2 * cutoffs[mode]) + 3, LEAST_CUTOFF)
-            for mode, stirring in self.stirred.items()
+            for mode, push, eta in zip(device.mode, self.stirring[1], recoils, strict=True)
             if mode in span.gate.mode_wires
-            or stirring.resonant_amplitude > DRIVEN_AMPLITUDE
-            or stirring.lamb_dicke**2 * sum(self.held[mode]) > DEEP_RECOIL
+            or push > DRIVEN_AMPLITUDE
+            or eta**2 * sum(self.occupations[mode]) > DEEP_RECOIL
         }
 
     def worst(self) -> tuple[float, Marginals]:
         """The lowest fidelity of any use, and that use."""
-        spectators, uses = self._spectators(resolved=True), self.uses
-        size = prod(map(len, self._space().values())) * len(spectators.energies_hz)
+        (spectators, left_out), uses = self._spectators(), self.uses
+        size = prod(map(len, self.space(self.lights).values())) * spectators.basis.size
         if len(uses) > 1 and size * COLUMNS * len(uses) > ALL_USES_AMPLITUDES:
-            uses = [uses[int(np.argmin(self._scores(uses, self._spectators(resolved=False))))]]
+            uses = [uses[int(np.argmin(self._scores(uses, NO_SPECTATORS)))]]
         scores = self._scores(uses, spectators)
         use = uses[int(np.argmin(scores))]
-        return min(scores) * (1 - spectators.left_out) * self._kept_by_neighbours(use), use
+        return min(scores) * (1 - left_out) * self._kept_by_neighbours(use), use
 
-    def _spectators(self, resolved: bool) -> Spectators:
-        """Unless they are resolved, they only weaken the light."""
-        spectators, span = Spectators(), self.span
-        for mode in (mode for mode in self.device.modes if mode.name not in self.cutoffs):
-            key = (mode.name, PHONONS)
-            turn = span.exit_frame.get(key, 0.0) - span.entry_frame.get(key, 0.0)
-            stirring = self.stirred[mode.name] if resolved else Stirring(0, 0, 0, 0)
-            held = self.held[mode.name]
-            spectators.add(mode.name, mode.frequency_hz, held, stirring, turn * resolved)
-        return spectators
+    def space(self, lights: Sequence[Light], *neighbours: str) -> Space:
+        """Each ion has the levels that it holds, or that the light or the ideal gate reaches."""
+        flips = [
+            flip for each in (*lights, *(s.hamiltonian for s in self.ideal)) for flip in each.flips
+        ]
+        space = {}
+        for ion in (*neighbours, *self.ions):
+            ends = (level for flip in flips if flip.site == ion for level in (flip.to, flip.start))
+            space[ion] = tuple(sorted({*np.flatnonzero(self._amplitudes(ion)).tolist(), *ends}))
+        return space | {mode: tuple(range(cutoff)) for mode, cutoff in self.cutoffs.items()}
 
-    def _space(self, *neighbours: str) -> Space:
-        sizes = dict.fromkeys((*neighbours, *self.ions), len(self.device.levels)) | self.cutoffs
-        return {site: tuple(range(size)) for site, size in sizes.items()}
+    def part(self, space: Space) -> Part:
+        return Part(list(space), [], self.ideal, self.span.entry_frame, self.span.exit_frame)
 
-    def _part(self, space: Space) -> Part:
-        ideal = ideal_segments(self.span, self.levels, self.device)
-        return Part(list(space), [], ideal, self.span.entry_frame, self.span.exit_frame)
+    def _amplitudes(self, ion: str) -> Reals:
+        """The largest of each level, over the uses."""
+        amplitudes = np.zeros(len(self.device.levels))
+        for states, density in (use[ion] for use in self.uses):
+            np.maximum.at(amplitudes, list(states), np.abs(np.diag(density)) ** 0.5)
+        return amplitudes * (amplitudes**2 > NEGLIGIBLE)
+
+    def _lights(self, ions: Sequence[str]) -> list[Light]:
+        start = {ion: self._amplitudes(ion) for ion in ions}
+        return lights_of(self.device, self.span.pulses, start, ACCURACY)
+
+    def _turn(self, mode: str) -> float:
+        """The angle by which a mode's frame advances."""
+        key = (mode, PHONONS)
+        return self.span.exit_frame.get(key, 0.0) - self.span.entry_frame.get(key, 0.0)
+
+    def _spectators(self) -> tuple[Spectators, float]:
+        """Those that matter, and the estimated infidelity from the others."""
+        costs = {}
+        for mode, amplitude, _, angle in zip(self.device.mode, *self.stirring, strict=True):
+            mean, spread = self.occupations[mode]
+            blurring = ((mean + spread) * angle + spread * abs(self._turn(mode))) ** 2
+            costs[mode] = (2 * mean + 1) * max(amplitude, angle) ** 2 + blurring
+        costs = {mode: cost for mode, cost in costs.items() if mode not in self.cutoffs}
+        kept = {mode: self.occupations[mode] for mode, cost in costs.items() if cost > NEGLIGIBLE}
+        return Spectators.of(kept), sum(cost for mode, cost in costs.items() if mode not in kept)
 
     def _scores(self, uses: Sequence[Marginals], spectators: Spectators) -> list[float]:
         """The entanglement fidelities or, for a vacuum test, the chances of the right verdict."""
-        gate, space = self.span.gate, self._space()
+        gate, space = self.span.gate, self.space(self.lights)
         if isinstance(gate, VacuumTest):
             tests = [_folded(*verdict_inputs(gate, space, use, self.levels[0])) for use in uses]
             starts = [start for start, _ in tests]
         else:
             starts = [purify(use, space, COLUMNS) for use in uses]
-        played, crowded = self._played(np.concatenate(starts, -1), space, spectators)
-        if crowded:
-            self.cutoffs |= {mode: ceil(GROWTH * self.cutoffs[mode]) for mode in crowded}
-            return self._scores(uses, spectators)
-        ends = np.split(played, np.cumsum([start.shape[-1] for start in starts])[:-1], -1)
+        played = self._played(self.lights, np.concatenate(starts, -1), space, spectators, True)
+        grown = dict(zip(space, played.shape[1:], strict=False))
+        self.cutoffs = {mode: grown[mode] for mode in self.cutoffs}
+        space, widths = self.space(self.lights), [start.shape[-1] for start in starts]
+        ends = np.split(played, np.cumsum(widths)[:-1], -1)
         if isinstance(gate, VacuumTest):
-            pairs = zip(ends, tests, strict=True)
-            return [float((np.abs(end) ** 2 * right).sum()) for end, (_, right) in pairs]
-        part, exact, scores = self._part(space), Evolutions(cells=1), []
+            rights = (_folded(*verdict_inputs(gate, space, use, self.levels[0]))[1] for use in uses)
+            pairs = zip(ends, rights, strict=True)
+            return [
+                float((np.abs(end) ** 2 * right[..., : end.shape[-1]]).sum())
+                for end, right in pairs
+            ]
+        part, exact, scores = self.part(space), Evolutions(cells=1), []
+        undisturbed = spectators.undisturbed({mode: self._turn(mode) for mode in spectators.modes})
         for start, end in zip(starts, ends, strict=True):
-            wanted = part.after(part.ideal, start, space, exact).tensor
-            undisturbed = np.tensordot(spectators.undisturbed().conj(), end, 1)
-            scores.append(float(abs(np.vdot(wanted, undisturbed)) ** 2))
+            wanted = part.after(part.ideal, padded(start, end.shape[1:]), space, exact).tensor
+            scores.append(
+                float(abs(np.vdot(wanted, np.tensordot(undisturbed.conj(), end, 1))) ** 2)
+            )
         return scores
 
     def _played(
-        self, start: Array, space: Space, spectators: Spectators, watched: bool = True
-    ) -> tuple[Array, list[str]]:
-        """The logical state, indexed [spectators, *sites, column], and the modes it outgrew.
-
-        A watched run stops once it outgrows a mode.
-        """
-        size, part = len(spectators.energies_hz), self._part(space)
-        if size * start.size > MOST_AMPLITUDES:
-            raise LimitError(
-                f"Cannot verify {self.span.gate} in the full model: it needs more than "
-                f"{MOST_AMPLITUDES:,} amplitudes."
-            )
+        self,
+        lights: Sequence[Light],
+        start: Array,
+        space: Space,
+        spectators: Spectators,
+        grows: bool = False,
+    ) -> Array:
+        """The logical state, indexed [spectators, *sites, column]."""
+        size, part = spectators.basis.size, self.part(space)
+        require_memory(size * start.size, f"Verifying {self.span.gate} in the full model")
         entered = np.multiply.outer(np.eye(size)[0], part.entered(start, space))
-        state = DenseState([SPECTATORS, *space], entered)
-        for edges in play(self.device, self.span.pulses, state, spectators):
-            crowded = [mode for mode, edge in edges.items() if edge > EDGE * self.span.tolerance]
-            if crowded and watched:
-                return state.tensor, crowded
-        part.turned(state, part.exit, 1, space)
-        return state.tensor, []
+        state, free = DenseState([SPECTATORS, *space], entered), self.cutoffs if grows else ()
+        play(lights, state, space, spectators.modes, free=free, spectator_basis=spectators.basis)
+        sizes = dict(zip(state.sites, state.tensor.shape, strict=False))
+        part.turned(
+            state, part.exit, 1, {**space, **{m: tuple(range(sizes[m])) for m in self.cutoffs}}
+        )
+        return state.tensor
 
     def _kept_by_neighbours(self, use: Marginals) -> float:
         """The overlap of the gate with and without each neighbour in its stray light, in turn."""
-        lit = {ion for pulse in self.span.pulses for ion in lit_ions(self.device, pulse)}
-        if not (neighbours := sorted(lit.difference(self.ions))):
+        lit = spots_by_ion(self.device, self.span.pulses)
+        if not (neighbours := sorted(lit.keys() - self.ions)):
             return 1.0
-        spectators, space = self._spectators(resolved=False), self._space()
+        space = self.space(self.lights)
         start = purify(use, space, COLUMNS)
-        (alone,), _ = self._played(start, space, spectators, watched=False)
+        (alone,) = self._played(self.lights, start, space, NO_SPECTATORS)
         overlaps = []
         for ion in neighbours:
-            wider = self._space(ion)
-            own = purify(use, {ion: wider[ion]})
-            (both,), _ = self._played(_beside(own, start), wider, spectators, watched=False)
-            overlaps.append(float(abs(np.vdot(_beside(own, alone), both)) ** 2))
+            lights = self._lights([ion, *self.ions])
+            wider = {ion: self.space(lights, ion)[ion], **space}
+            neighbour = purify(use, {ion: wider[ion]})
+            (both,) = self._played(lights, _beside(neighbour, start), wider, NO_SPECTATORS)
+            overlaps.append(float(abs(np.vdot(_beside(neighbour, alone), both)) ** 2))
         return prod(overlaps)
 
 

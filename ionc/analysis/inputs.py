@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
@@ -14,7 +14,7 @@ from ionc.simulator.cutoffs import choose_resolution
 from ionc.simulator.evolution import Evolutions
 from ionc.simulator.model import Draw as Drawn
 from ionc.simulator.model import Model, ModelBuilder, frame_turns
-from ionc.simulator.plan import Block, Choice, Plan, Step, blocks_of, make_plans
+from ionc.simulator.plan import Block, Choice, blocks_of, make_plans
 from ionc.simulator.randomness import BATCH, Batch, Draws
 from ionc.simulator.trajectory import Setting, Trajectory
 from ionc.tensor.factors import Array, Factor, Flip, Space, States
@@ -84,10 +84,10 @@ def ideal_inputs(circuits: Sequence[Compiled]) -> list[Inputs]:
     ground = circuits[0].levels[0]
     plans = make_plans([_ideal_model(compiled) for compiled in circuits], ground, {}, fuse=False)
     setting = Setting([plans], (1.0,), ground, {}, {}, Evolutions(cells=1))
-    resolution = choose_resolution(setting, PRECISION, seed=0)
+    resolution = choose_resolution(setting, PRECISION)
     resolution = replace(resolution, threshold=min(resolution.threshold, THRESHOLD))
     seen: dict[int, dict[str, Marginal]] = defaultdict(dict)
-    steps = {output: path for plan in plans for output, path in _paths(plan)}
+    steps = {output: path for plan in plans for output, path in plan.paths().items()}
     owners = {id(block): id(s) for path in steps.values() for s in path for block in blocks_of([s])}
 
     def observe(block: Block, space: Space, state: State, node: int) -> None:
@@ -128,9 +128,3 @@ def _displacements(pushes: Sequence[LevelDisplacement], start: float) -> tuple[S
     return tuple(
         plain_segment(_hamiltonian(tuple(generator), ()), start) for generator in generators
     )
-
-
-def _paths(plan: Plan) -> Iterator[tuple[int, list[Step]]]:
-    yield from ((output, plan.steps) for output in plan.outputs)
-    for branch in plan.branches:
-        yield from ((output, plan.steps + tail) for output, tail in _paths(branch))

@@ -1,7 +1,7 @@
 """A circuit's last state, in the logical frame and by its own wires: as played, or ideal."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -22,11 +22,12 @@ from ionc.circuit.gates import Projection
 from ionc.compiler import Compiled
 from ionc.observables import Local, Observable, product_matrix
 from ionc.simulator.endings import Ending, Ensemble
-from ionc.simulator.estimate import Progress
-from ionc.simulator.inspection import Inspector
-from ionc.simulator.model import Draw, Model, ModelBuilder, turn
-from ionc.simulator.state_sampling import StateSampler
-from ionc.tensor.factors import PHONONS, Array, Charge, Reals
+from ionc.simulator.estimate import Goal, Progress
+from ionc.simulator.model import Draw, Model
+from ionc.simulator.sampling import Sampler
+from ionc.simulator.shots import Shots
+from ionc.simulator.simulate import Engine, simulate_schedules
+from ionc.tensor.factors import Array, Charge, Reals
 from ionc.tensor.hamiltonian import Segment, frame_phases
 from ionc.tensor.low_rank import truncate
 from ionc.tensor.operator import on_axis
@@ -56,10 +57,13 @@ class LogicalState:
     levels: tuple[int, ...]
     """The device's level for each logical one."""
     frame: dict[Charge, float]
+    modes: Collection[str]
+    """The sites that are modes."""
     model_error: float = 0.0
+    engine: str = "state vector"
 
     def cutoff(self, mode: str) -> int:
-        return self.ensemble.cutoffs[self.sites[mode]]
+        return self.ensemble.marginals[self.sites[mode]].shape[-1]
 
     def populations(self, sizes: Sizes) -> Reals:
         return self._average(sizes, lambda state: (np.abs(state) ** 2).sum(axis=-1)).real
@@ -138,7 +142,7 @@ class LogicalState:
         state = ending.factor(sites)
         for axis, (site, size) in enumerate(zip(sites, sizes.values(), strict=True)):
             basis = ending.bases[site]
-            wanted = range(size) if site in self.ensemble.cutoffs else self.levels[:size]
+            wanted = range(size) if site in self.modes else self.levels[:size]
             phases = np.exp(1j * frame_phases(self.frame, {site: basis})[site])
             state = on_axis(np.equal.outer(wanted, basis) * phases, state, axis)
         return state
@@ -185,14 +189,23 @@ def played_state(
     seed: int,
     workers: int | None,
     progress: Progress,
+    engine: Engine = "auto",
 ) -> LogicalState:
     """From the schedule's tones, under the noise of `device`."""
-    schedule = compiled.schedule
     sites = {wire: compiled.final_placement[wire] for wire in readable_wires(compiled.circuit)}
-    builder = ModelBuilder(device, schedule.every_pulse())
-    inspector = Inspector(builder, schedule, precision, seed, workers)
-    found = inspector.accepted(list(sites.values()), progress)
-    return LogicalState(found.ensemble, sites, compiled.levels, compiled.frame, found.model_error)
+    estimate = simulate_schedules(
+        [compiled.schedule.model_copy(update={"device": device})],
+        keep=list(sites.values()),
+        precision=precision,
+        seed=seed,
+        engine=engine,
+        workers=workers,
+        progress=progress,
+    )
+    found = float(estimate.model_errors[0]), estimate.engine
+    return LogicalState(
+        estimate.ensemble, sites, compiled.levels, compiled.frame, {*device.mode}, *found
+    )
 
 
 def ideal_state(circuit: Circuit, precision: float, seed: int) -> LogicalState:
@@ -210,9 +223,10 @@ def ideal_state(circuit: Circuit, precision: float, seed: int) -> LogicalState:
             vacua.append(gate.mode)
         else:
             model.events += _segments(gate, levels)
-    model.events += [turn(w, {0 if w in dimensions else PHONONS: 0}, 0) for w in (*kept, *vacua)]
-    ensemble = StateSampler([model], [1.0], 0, {}, kept, precision, seed, vacua=vacua).run()
-    return LogicalState(ensemble, {wire: wire for wire in kept}, levels, {})
+    qudits = frozenset(dimensions)
+    shots = Shots([[model]], (1.0,), 0, {}, {}, precision, (*kept,), qudits, (*vacua,))
+    ensemble = Sampler(shots.setting, Goal(precision), seed).run(shots.trials[0]).ensemble
+    return LogicalState(ensemble, {wire: wire for wire in kept}, levels, {}, circuit.modes)
 
 
 def _defined(gates: Iterable[Gate]) -> Iterator[Gate]:

@@ -1,7 +1,8 @@
 """How much of a gate's fidelity its noise takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -24,6 +25,8 @@ FEW_PULSES = 6
 SAMPLED_COLUMNS = 12
 BATCHES = 4
 
+Score = Callable[[Array], float]
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -43,17 +46,30 @@ class NoisyBench:
     """The largest purified Hilbert space to give to the solver."""
     evolutions: Evolutions
 
-    def loss(self, part: Part, marginals: Mapping[str, Marginal], space: Space) -> Loss:
-        """By the master equation if the purified state is small enough, and else by sampling."""
-        start = part.entered(purify(marginals, space, least=LEAST_WEIGHT), space)
-        start = _leading(start)
-        if start.size <= self.largest / max(len(part.played) / FEW_PULSES, 1) ** 0.5:
-            clean = part.after(part.played, start, space, self.evolutions).tensor.ravel()
-            density = self.density(part, np.multiply.outer(start, start.conj()), space)
-            return Loss(float((clean.conj() @ density @ clean).real), 0.0, False)
-        start = part.entered(purify(marginals, space, SAMPLED_COLUMNS, LEAST_WEIGHT), space)
+    def loss(
+        self, part: Part, marginals: Mapping[str, Marginal], space: Space, helpers: Sequence[str]
+    ) -> Loss:
+        """By the master equation if the purified state is small enough, and else by sampling.
+
+        The `helpers` are modes that no reading shows, such as a bus. They start thermal.
+        """
+        traced = [part.sites.index(mode) for mode in helpers]
+        start = _leading(part.entered(purify(marginals, space, least=LEAST_WEIGHT), space))
+        if is_large := start.size > self.largest / max(len(part.played) / FEW_PULSES, 1) ** 0.5:
+            start = part.entered(purify(marginals, space, SAMPLED_COLUMNS, LEAST_WEIGHT), space)
         clean = part.after(part.played, start, space, self.evolutions).tensor
-        return self._sampled(part, start, space, lambda end: abs(np.vdot(clean, end)) ** 2)
+        score = fidelity_on(clean, traced)
+        if is_large:
+            return self._sampled(part, start, space, helpers, lambda end: score(end) / score(clean))
+        mixed = np.multiply.outer(start, start.conj())
+        for axis, mode in zip(traced, helpers, strict=True):
+            chances = enumerate(self.noise[mode].initial_populations(space[mode]))
+            mixed = np.sum(
+                [p * np.roll(mixed, n, (axis, axis + start.ndim)) for n, p in chances], 0
+            )
+        weights, vectors = np.linalg.eigh(self.density(part, mixed, space))
+        scores = [score(vector.reshape(start.shape)) for vector in vectors.T]
+        return Loss(float(weights @ scores) / score(clean), 0.0, False)
 
     def density(self, part: Part, start: Array, space: Space) -> Array:
         """The density matrix at the end, from a tensor on the sites and one more, idle axis."""
@@ -66,7 +82,7 @@ class NoisyBench:
         return register.parts[0].matrix(list(whole))
 
     def _sampled(
-        self, part: Part, start: Array, space: Space, score: Callable[[Array], float]
+        self, part: Part, start: Array, space: Space, helpers: Sequence[str], score: Score
     ) -> Loss:
         scores = np.zeros((BATCHES, BATCH))
         for index in range(BATCHES):
@@ -75,12 +91,25 @@ class NoisyBench:
                 state = DenseState(part.sites, start)
                 draws, ledger = Draws(batch, member), Ledger(dict.fromkeys(space, self.start_s))
                 run = KickedEvolution(state, draws, ledger, self.noise, space, self.noise)
+                for mode in helpers:
+                    run.start(mode, space[mode])
                 for block in part.blocks(part.played):
                     own = {site: space[site] for site in block.sites}
                     run.play(self.evolutions.of(block, own), own)
                 run.pay(space, self.end_s, least=0.0)
                 scores[index, member] = score(state.tensor)
         return Loss(float(scores.mean()), float(scores.std(ddof=1) / scores.size**0.5), True)
+
+
+def fidelity_on(reference: Array, traced: Sequence[int]) -> Score:
+    """The overlap with what a state holds beside some axes, whatever those hold."""
+
+    def rows(state: Array) -> Array:
+        moved = np.moveaxis(state, traced, range(len(traced)))
+        return moved.reshape(prod(moved.shape[: len(traced)]), -1)
+
+    wanted = np.linalg.svd(rows(reference), full_matrices=False)[2][0].conj()
+    return lambda state: float(np.linalg.norm(rows(state) @ wanted) ** 2)
 
 
 def _leading(state: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ionc.simulator.endings import mean_and_error
-from ionc.simulator.inspection import Inspection
+from ionc.simulator.estimate import Estimate
 from ionc.tensor.factors import Array, Reals
 
 UNPLOTTED = 1e-4
@@ -50,7 +50,7 @@ class ModeState:
         }
 
 
-def describe_mode(mode: str, time_ns: int, found: Inspection) -> ModeState:
+def describe_mode(mode: str, time_ns: int, found: Estimate) -> ModeState:
     def estimate(name: str, groups: Any) -> dict[str, Any]:
         values = mean_and_error(groups, found.ensemble.unseen)
         return dict(zip((name, f"{name}_error"), values, strict=True))
@@ -66,7 +66,7 @@ def describe_mode(mode: str, time_ns: int, found: Inspection) -> ModeState:
         density=densities.mean(axis=0),
         axis=axis,
         truncation_error=found.ensemble.truncation_errors[mode],
-        model_error=found.model_error,
+        model_error=float(found.model_errors[0]),
         trajectories=found.ensemble.trajectories,
         **estimate("populations", populations),
         **estimate("mean_phonons", populations @ phonons),

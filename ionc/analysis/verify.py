@@ -14,14 +14,17 @@ from ionc.analysis.full_electrodes import electrode_fidelities
 from ionc.analysis.full_lasers import LaserBench
 from ionc.analysis.inputs import Inputs, Marginal, ideal_inputs
 from ionc.analysis.noise_loss import Loss, NoisyBench
+from ionc.analysis.thermal_loss import sampled_thermal_loss
 from ionc.compiler import Compiled, Span
 from ionc.compiler.native import VacuumTest
-from ionc.device.noise import scaled_noise
+from ionc.device.noise import scaled_noise, without_noise
 from ionc.simulator.estimate import Progress
 from ionc.simulator.evolution import Evolutions
 from ionc.simulator.model import Model, ModelBuilder
+from ionc.simulator.model_error import thermal_miss
 from ionc.simulator.noise import SiteNoise, site_noise
 from ionc.simulator.qutip_solvers import mesolve, sesolve
+from ionc.simulator.shapes import merge_tones
 from ionc.simulator.workers import spread, within_memory
 from ionc.tensor.factors import Space
 from pulses.device import Device
@@ -34,6 +37,10 @@ SHOT_NOISE = ("decay", "preparation", "field drift", "mode drift")
 """Noise that only whole shots are simulated with."""
 NOISY_TEST_CUTOFF = 10
 """Noise upsets a vacuum test only near the vacuum."""
+THERMAL_LEVELS = 9
+"""More Fock levels for each thermal phonon, which leaves e⁻⁹ of a warm mode above them."""
+NEGLIGIBLE_LOSS, COLD_PHONONS = 1e-4, 0.03
+"""Below either, what thermal spectators cost is estimated and not sampled."""
 CONVERGED = 0.01
 """The share of the tolerance by which higher cutoffs may still change an infidelity."""
 
@@ -51,7 +58,7 @@ class GateCheck:
     """Without noise, at the gate's worst use, with the estimate for what the model leaves out."""
     noisy_infidelity: float
     noisy_error: float
-    """One standard error; zero if the noise was not sampled."""
+    """One standard error, from sampling and from the estimate for cold spectator modes."""
     solver: str
     """The method behind the noise-free figure."""
     noisy_solver: str
@@ -101,21 +108,24 @@ class _Trial:
     device: Device
     full: bool
     tolerance: float
+    sensitivities: list[dict[str, float]]
+    """Of each pulse, to the phonons of the modes that it does not drive."""
     uses: int = 0
     inputs: dict[bytes, Marginals] = field(default_factory=dict)
     cutoffs: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
     def add_use(self, inputs: Inputs, index: int) -> None:
-        """The full model sees every site, and the default model those of its parts."""
-        sites = [site for part in self.parts for site in part.sites]
-        marginals = {}
-        for site in (*self.device.ions, *self.modes) if self.full else sites:
+        """The full model tells uses apart by every site, and the default one by its parts'."""
+        sites, marginals = [site for part in self.parts for site in part.sites], {}
+        for site in (*self.device.ions, *self.modes):
             first = 0 if site in self.modes else self.levels[0]
             marginals[site] = inputs.before(index, site) or ((first,), np.ones((1, 1), complex))
             reached = (marginals[site], inputs.before(index + 1, site) or marginals[site])
             self.cutoffs[site] = max(self.cutoffs[site], *(_reach(m) for m in reached))
-        key = b"".join((np.abs(matrix).round(3)).tobytes() for _, matrix in marginals.values())
-        self.inputs.setdefault(key, marginals)
+        seen = (marginals[site][1] for site in (marginals if self.full else sites))
+        self.inputs.setdefault(
+            b"".join(np.abs(each).round(3).tobytes() for each in seen), marginals
+        )
 
     @cached_property
     def modes(self) -> list[str]:
@@ -125,6 +135,7 @@ class _Trial:
         span = self.span
         clean, worst, solver = self._in_full_model() if self.full else self._in_default_model()
         losses = [self._loss(part, worst) for part in self.parts if part.played]
+        losses.append(self._thermal_loss(worst, 1 - prod(loss.fidelity for loss in losses)))
         return GateCheck(
             name=str(span.gate),
             kind=span.gate.name,
@@ -199,13 +210,19 @@ class _Trial:
         """Spectator modes are left empty, and their noise is not the gate's."""
         changed = part.changed | set(self.span.gate.wires)
         empty = {site: (0,) for site in part.sites if site in self.modes and site not in changed}
+        unread = changed.intersection(self.modes, part.sites).difference(self.span.gate.wires)
+        helpers = sorted(mode for mode in unread if _reach(marginals[mode]) == 1)
         space = {**self._space(part, 0), **empty}
+        for mode, states in self._converged(part, Evolutions(cells=1)).items() if helpers else ():
+            if mode in helpers:
+                thermal = THERMAL_LEVELS * self.noise[mode].initial_phonons
+                space[mode] = tuple(range(len(states) + round(thermal)))
         marginals = marginals | dict.fromkeys(empty, ((0,), np.ones((1, 1), complex)))
         noise = {site: self.noise[site] for site in part.sites if site in changed}
         times = (self.span.start_ns * 1e-9, self.span.end_ns * 1e-9)
         bench = NoisyBench(noise, *times, mesolve, MESOLVE_DIMENSION, Evolutions())
         if not self._tests(part):
-            return bench.loss(part, marginals, space)
+            return bench.loss(part, marginals, space, helpers)
         space |= {mode: space[mode][:NOISY_TEST_CUTOFF] for mode in self.span.gate.mode_wires}
         start, right = self._test_inputs(space, marginals)
         chance = 0.0
@@ -216,6 +233,21 @@ class _Trial:
             chance += float(np.diag(end).real @ right[..., numbers][..., 0].ravel())
         clean = self._score(part, space, marginals, bench.evolutions, bench.evolutions)
         return Loss(chance / clean, 0.0, False)
+
+    def _thermal_loss(self, marginals: Marginals, other_losses: float) -> Loss:
+        """To the spectator modes. A generous estimate does, while it is small or they are cold."""
+        device, changed = self.device, set().union(*(part.changed for part in self.parts))
+        starts = np.array([m.initial_phonons * (m.name not in changed) for m in device.modes])
+        estimate = thermal_miss(device, self.sensitivities, starts).infidelity
+        if estimate < max(other_losses, NEGLIGIBLE_LOSS) or starts.max() < COLD_PHONONS:
+            return Loss(1 - min(estimate, 1) / 2, min(estimate, 1) / 2, False)
+        cold = marginals | {
+            m: ((0,), np.ones((1, 1), complex)) for m in self.modes if m not in changed
+        }
+        cutoffs = self.cutoffs | {mode: 1 for mode in self.modes if mode not in changed}
+        return sampled_thermal_loss(
+            LaserBench(device, self.span, self.levels, [cold], cutoffs), cold
+        )
 
     def _tests(self, part: Part) -> bool:
         return isinstance(self.span.gate, VacuumTest) and self.span.gate.mode in part.sites
@@ -237,7 +269,9 @@ def _reach(marginal: Marginal) -> int:
 
 def _trials(circuits: Sequence[Compiled], full: bool) -> Iterator[_Trial]:
     device = circuits[0].schedule.device
-    builder = ModelBuilder(device, (p for c in circuits for p in c.schedule.every_pulse()))
+    builder = ModelBuilder(
+        without_noise(device), (p for c in circuits for p in c.schedule.every_pulse())
+    )
     noise = site_noise(scaled_noise(device, dict.fromkeys(SHOT_NOISE, 0.0)))
     trials: dict[object, _Trial] = {}
     for compiled, inputs in zip(circuits, ideal_inputs(circuits), strict=True):
@@ -248,8 +282,9 @@ def _trials(circuits: Sequence[Compiled], full: bool) -> Iterator[_Trial]:
             if key not in trials:
                 model = builder.build_pulses(span.pulses)
                 parts = split(span, model, compiled.levels, device)
+                angles = [builder.shapes.of(merge_tones(p)).sensitivities for p in span.pulses]
                 trials[key] = _Trial(
-                    span, model, parts, compiled.levels, noise, device, full, span.tolerance
+                    span, model, parts, compiled.levels, noise, device, full, span.tolerance, angles
                 )
             uses[key] += 1
             trials[key].uses = max(trials[key].uses, uses[key])

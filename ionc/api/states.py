@@ -12,12 +12,11 @@ from ionc.api.compilation import AnySource, as_job
 from ionc.api.method import STATE_PRECISION, Options
 from ionc.api.progress import Progress
 from ionc.api.sources import holds_schedule, refuse_options
-from ionc.device.noise import without_noise
 from ionc.device.settings import require_known
 from ionc.device.units import whole_nanoseconds
 from ionc.learning.experiment import SimulateSection
-from ionc.simulator.inspection import Inspector
-from ionc.simulator.model import ModelBuilder
+from ionc.simulator.shapes import Shapes
+from ionc.simulator.simulate import simulate_schedules
 from ionc.simulator.workers import within_memory
 from pulses.display import Summarized
 from pulses.errors import InputError, LimitError
@@ -85,17 +84,23 @@ def inspect_modes(
     schedule, seed, warnings = _choose_schedule(source, circuit, progress, compiling)
     times = _within(schedule, given)
     settings = options.over(SimulateSection(precision=STATE_PRECISION, seed=seed))
-    device = schedule.device if options.noise else without_noise(schedule.device)
-    builder = ModelBuilder(device, schedule.every_pulse())
-    inspector = Inspector(builder, schedule, settings.precision, settings.seed, options.workers)
-    names = _choose_modes(inspector, [modes] if isinstance(modes, str) else modes, len(times))
+    names = _choose_modes(schedule, [modes] if isinstance(modes, str) else modes, len(times))
     found: list[ModeState] = []
     with within_memory("or look at one --mode at a time."):
         for time_ns in times:
             for first in range(0, len(names), MODES_AT_ONCE):
                 progress("States", len(found), len(times) * len(names))
                 kept = names[first : first + MODES_AT_ONCE]
-                seen = inspector.at(time_ns, kept, partial(progress, "Simulating"))
+                seen = simulate_schedules(
+                    [schedule],
+                    keep=kept,
+                    until_ns=time_ns,
+                    noise=options.noise,
+                    precision=settings.precision,
+                    seed=settings.seed,
+                    workers=options.workers,
+                    progress=partial(progress, "Simulating"),
+                )
                 found += [describe_mode(mode, time_ns, seen) for mode in kept]
     progress("States", len(found), len(found))
     return States(schedule, tuple(found), options.noise, settings, warnings)
@@ -153,9 +158,9 @@ def _whereabouts(job: CircuitCompilation) -> tuple[str, ...]:
     return (f"These are the device's modes. Of the wires, {', '.join(places)}.",) if places else ()
 
 
-def _choose_modes(inspector: Inspector, modes: Iterable[str], time_count: int) -> list[str]:
-    known = inspector.schedule.device.mode
-    if not (names := list(dict.fromkeys(modes)) or inspector.driven_modes()):
+def _choose_modes(schedule: Schedule, modes: Iterable[str], time_count: int) -> list[str]:
+    known, shapes = schedule.device.mode, Shapes(schedule.device, schedule.every_pulse())
+    if not (names := list(dict.fromkeys(modes)) or [m for m in known if m in shapes.driven]):
         raise InputError(f"No pulse drives a mode. Name one with --mode: {', '.join(known)}.")
     for name in names:
         require_known(name, known, "mode", "--mode")

@@ -1,7 +1,7 @@
 """Pulses that must be solved together, because they overlap in time and do not commute."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -21,6 +21,8 @@ from pulses.waveform import Pulse
 COUPLED_RAD = 2e-3
 """Two lit ions are solved together if far modes couple them by more."""
 
+BurstKey = tuple[object, ...]
+
 Source = tuple[int, Drive, int]
 """A pulse's place in its burst, one of its drives, and the sign with which its phase counts."""
 
@@ -30,27 +32,24 @@ class Burst:
     """Independent Hamiltonians without their start phases, and the sources of each term's."""
 
     parts: list[tuple[Hamiltonian, list[list[Source]]]]
-    advance: dict[Charge, float]
 
 
 def in_order(
-    shapes: Shapes, fixed: Sequence[Pulse], slots: Sequence[Slot]
+    interact: Callable[[Pulse, Pulse], bool], fixed: Sequence[Pulse], slots: Sequence[Slot]
 ) -> list[list[Pulse] | Slot]:
     """The slots and the bursts, by their start."""
     pulses = sorted(map(merge_tones, fixed), key=lambda pulse: pulse.start_ns)
-    owned = [(pulse, index, shapes.of(pulse)) for index, pulse in enumerate(pulses)]
+    owned = [(pulse, index) for index, pulse in enumerate(pulses)]
     for index, slot in enumerate(slots, len(pulses)):
-        inside = (merge_tones(p) for option in slot.alternatives for p in option.pulses)
-        owned += [(pulse, index, shapes.of(pulse)) for pulse in inside]
+        owned += [(merge_tones(p), index) for option in slot.alternatives for p in option.pulses]
     items: list[Pulse | Slot] = [*pulses, *slots]
-    groups, playing = nx.utils.UnionFind(range(len(items))), list[tuple[Pulse, int, Shape]]()
-    for pulse, index, shape in sorted(owned, key=lambda entry: items[entry[1]].start_ns):
+    groups, playing = nx.utils.UnionFind(range(len(items))), list[tuple[Pulse, int]]()
+    for pulse, index in sorted(owned, key=lambda entry: items[entry[1]].start_ns):
         playing = [entry for entry in playing if items[entry[1]].end_ns > items[index].start_ns]
-        for earlier, other, its_shape in playing:
-            delay_s = (pulse.start_ns - earlier.start_ns) * 1e-9
-            if other != index and _interact(shapes.device, its_shape, shape, delay_s):
+        for earlier, other in playing:
+            if other != index and interact(earlier, pulse):
                 groups.union(index, other)
-        playing.append((pulse, index, shape))
+        playing.append((pulse, index))
     ordered: list[list[Pulse] | Slot] = []
     for members in sorted(map(sorted, groups.to_sets()), key=lambda m: (items[m[0]].start_ns, m)):
         if not isinstance(last := items[members[-1]], Slot):
@@ -65,9 +64,21 @@ def in_order(
     return ordered
 
 
-def _interact(device: Device, first: Shape, second: Shape, delay_s: float) -> bool:
-    couplings = spin_couplings(device, first.response, second.response, delay_s)
+def interact_in_reduced_model(shapes: Shapes, earlier: Pulse, later: Pulse) -> bool:
+    first, second = shapes.of(earlier), shapes.of(later)
+    delay_s = (later.start_ns - earlier.start_ns) * 1e-9
+    couplings = spin_couplings(shapes.device, first.response, second.response, delay_s)
     return first.meets(second) or any(pair.angle > COUPLED_RAD for pair in couplings)
+
+
+def burst_key(pulses: Sequence[Pulse]) -> BurstKey:
+    """Equal for repeats. The phases of two tones only turn a level and a mode; more do more."""
+    phases = (
+        round((tone.phase_rad - pulse.tones[0].phase_rad) % (2 * np.pi), 2)
+        for pulse in pulses
+        for tone in pulse.tones[1:] * (len(pulse.tones) > 2)
+    )
+    return *((p.shape_key, p.start_ns - pulses[0].start_ns) for p in pulses), *phases
 
 
 def combine(device: Device, placed: Sequence[tuple[Shape, int]]) -> Burst:
@@ -107,11 +118,9 @@ def combine(device: Device, placed: Sequence[tuple[Shape, int]]) -> Burst:
     parts = defaultdict(list)
     for entry in entries:
         parts[groups[entry[0].factors[0].site]].append(entry)
-    keys = dict.fromkeys(key for shape, _ in placed for key in shape.shifts)
     return Burst(
         [
             (Hamiltonian(tuple(term for term, _ in part), duration), [by for _, by in part])
             for part in parts.values()
-        ],
-        {key: float(shifted(key, np.array([duration]))[0]) for key in keys},
+        ]
     )

@@ -15,6 +15,8 @@ from scipy import sparse
 from scipy.linalg import expm
 from scipy.sparse.csgraph import connected_components
 
+from ionc.simulator.full.light import Light
+from ionc.simulator.full.stepping import propagators
 from ionc.simulator.process import Process, Stretch, Waits, product_phases
 from ionc.tensor.factors import Array, Reals
 from ionc.tensor.hermitian import basis, real_map
@@ -73,6 +75,8 @@ class _Channel:
         return outwards @ result
 
     def _worth_storing(self) -> bool:
+        if isinstance(self.process.hamiltonian, Light):  # It is played at one time only.
+            return False
         widths = np.diff(self.edges)
         return bool(self.columns_seen >= widths.max() and widths @ widths < LARGEST_STORED)
 
@@ -83,7 +87,11 @@ class _Channel:
         probe = np.random.default_rng(0).normal(size=(self.process.dimension**2, 2))
         cells, rule = FIRST_CELLS if self.process.is_noisy else 1, 4
         while cells <= MOST_CELLS:
-            stages = propagate(self.process.hamiltonian, self.process.space, cells, integrator)
+            stages = (
+                propagators(hamiltonian, self.process.space, cells)
+                if isinstance(hamiltonian := self.process.hamiltonian, Light)
+                else propagate(hamiltonian, self.process.space, cells, integrator)
+            )
             matrices = (stage.matrix(self.process.sites, self.process.sizes) for stage in stages)
             prefixes = list(
                 map(_compact, (np.eye(self.process.dimension, dtype=complex), *matrices))

@@ -8,20 +8,19 @@ between cases then have little sampling error.
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ionc.simulator.cutoffs import choose_resolution
 from ionc.simulator.estimate import Progress
 from ionc.simulator.evolution import Evolutions
-from ionc.simulator.model import ModelBuilder
+from ionc.simulator.model_choice import Choice, ModelChooser
 from ionc.simulator.noise import site_noise
 from ionc.simulator.randomness import BATCH, Batch, Draws
 from ionc.simulator.sampling import unpacked
-from ionc.simulator.simulate import prepare
-from ionc.simulator.trajectory import Resolution, Setting, Trajectory
+from ionc.simulator.trajectory import Resolution, Trajectory
 from ionc.simulator.workers import spread
 from ionc.tensor.factors import Reals
 from pulses.device import Device
@@ -51,26 +50,32 @@ def compare(
 
     The first case must have no noise.
     """
-    device = schedules[0].device
     with threadpool_limits(1):
-        builder = ModelBuilder(device, (p for s in schedules for p in s.every_pulse()))
-        settings: dict[tuple[float, ...], Setting] = {}
-        for own in (device, *(case.device for case in cases)):
-            if (key := _in_models(own)) not in settings:
-                settings[key] = prepare(schedules, own, builder)[1]
-        trial = settings[_in_models(device)].typical()
-        resolution = choose_resolution(replace(trial, evolutions=Evolutions()), PRECISION, seed)
-        shared, runs = Evolutions(), []
-        for case in cases:
-            setting = settings[_in_models(case.device)]
-            noise = site_noise(case.device)
-            runs.append(replace(setting, noise=noise, windows_s=case.windows_s, evolutions=shared))
-        job, found = pickle.dumps(runs), []
-        for sample in spread(
-            _sample, ((job, resolution, seed, n) for n in range(samples)), workers
-        ):
-            found.append(sample)
-            progress(len(found), samples)
+        chooser = ModelChooser(schedules, schedules[0].device, PRECISION, workers=workers)
+        return chooser.solved(partial(_compare, chooser, cases, samples, seed, progress))
+
+
+def _compare(
+    chooser: ModelChooser,
+    cases: Sequence[Case],
+    samples: int,
+    seed: int,
+    progress: Progress,
+    choice: Choice,
+) -> Reals:
+    shots, shared, runs = {_in_models(chooser.device): choice.shots}, Evolutions(), []
+    is_whole = choice.shots.setting is choice.shots.whole
+    for case in cases:
+        if (key := _in_models(case.device)) not in shots:
+            shots[key] = chooser.shots(choice.treatment, case.device)
+        setting = shots[key].whole if is_whole else shots[key].measuring
+        noise = site_noise(case.device)
+        runs.append(replace(setting, noise=noise, windows_s=case.windows_s, evolutions=shared))
+    job, resolution, found = pickle.dumps(runs), choice.shots.trials[0], []
+    tasks = ((job, resolution, seed, number) for number in range(samples))
+    for sample in spread(_sample, tasks, chooser.workers):
+        found.append(sample)
+        progress(len(found), samples)
     return np.array(found)
 
 
@@ -82,9 +87,10 @@ def _sample(job: bytes, resolution: Resolution, seed: int, number: int) -> Reals
     for setting, reverse in product(settings[1:], (False, True)):
         draws = Draws(batch, member, leading.outcomes, reverse)
         results.append(Trajectory(setting, resolution, draws).run())
-    return np.reshape(results, (len(settings), 2, -1)).mean(axis=1)
+    chances = [[endings[shot].weight for shot in sorted(endings)] for endings in results]
+    return np.reshape(chances, (len(settings), 2, -1)).mean(axis=1)
 
 
 def _in_models(device: Device) -> tuple[float, ...]:
     """The noise that changes a shot's models."""
-    return device.rabi_drift, device.detection_error, *(m.initial_phonons for m in device.modes)
+    return device.rabi_drift, device.detection_error

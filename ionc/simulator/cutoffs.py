@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 from math import ceil
+from statistics import fmean
 
 import networkx as nx
 import numpy as np
 
-from ionc.simulator.plan import Block, Choice, Cutoffs, Era, is_exchange
+from ionc.simulator.full.stepping import MAX_CUTOFF, too_many_phonons
+from ionc.simulator.noise import SiteNoise
+from ionc.simulator.plan import Block, Choice, Cutoffs, Era
 from ionc.simulator.randomness import BATCH, Batch, Draws
+from ionc.simulator.shapes import WARM_PHONONS
 from ionc.simulator.trajectory import Resolution, Setting, Trajectory
-from ionc.tensor.factors import Reals, Space
+from ionc.tensor.factors import PHONONS, Charge, Reals, Space
 from ionc.tensor.tree import State
-from pulses.errors import LimitError
 
 FIRST_CUTOFF = 12
-MAX_CUTOFF = 320
 TAIL_PER_PRECISION = 1 / 12
 """The population that a mode's top two levels may ever hold, for each unit of precision."""
 THRESHOLD_PER_PRECISION = 1 / 2000
@@ -25,31 +28,65 @@ FEW_MODES = 3
 TRIALS = 3
 REACH = 1.4
 """How far beyond the cutoff of a trial its tail is trusted to extrapolate."""
+HOT_START = 3.0
+"""One trial starts every mode with so many times its thermal phonons, which one shot in 20 does."""
+FINER_STEPS = 1.6
+"""At a refinement. The steps' error then falls by more than half, so the change covers the rest."""
+FINEST = 10.0
 
 
-def choose_resolution(setting: Setting, precision: float, seed: int) -> Resolution:
-    families = _families(setting)
+class History:
+    """What trial trajectories had in the course of a shot: mean phonons, and levels' populations."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Charge, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, charge: Charge, time_s: float, value: float) -> None:
+        self._seen[charge][time_s].append(value)
+
+    def at(self, charge: Charge, time_s: float) -> float:
+        """Zero on a site that no pulse has touched yet."""
+        latest = max((t for t in self._seen.get(charge, ()) if t <= time_s + 1e-12), default=None)
+        return 0.0 if latest is None else fmean(self._seen[charge][latest])
+
+
+def choose_resolution(setting: Setting, precision: float) -> Resolution:
+    """The trials have a seed of their own, so that the cutoffs are the same for every seed."""
+    return watch_trials(setting, precision)[0]
+
+
+def watch_trials(setting: Setting, precision: float) -> tuple[Resolution, History]:
+    families, trial = _families(setting), setting.typical()
     few = len({mode for mode, _ in families}) <= FEW_MODES
     precision = min(precision, 0.03) / (100 if few else 1)
     tail, threshold = precision * TAIL_PER_PRECISION, precision * THRESHOLD_PER_PRECISION
-    cutoffs = dict.fromkeys(families, FIRST_CUTOFF)
-    trials = 1
-    while True:
-        tails = _tails(setting, Resolution(cutoffs, tail / 10), families, seed, trials)
+    least = {era: _thermal_cutoff(setting, era[0], tail) for era in families}
+    cutoffs, trials = {era: max(cutoff, FIRST_CUTOFF) for era, cutoff in least.items()}, 1
+    while families or not all(block.is_light for block in trial.blocks()):
+        cutoffs = _growing(cutoffs, families)
+        tails, history = _tails(trial, Resolution(cutoffs, tail / 10), families, trials)
         seen = (era for era in cutoffs if families[era] in tails)
-        needed = cutoffs | {era: _needed(tails[families[era]], tail) for era in seen}
+        needed = cutoffs | {
+            era: max(_needed(tails[families[era]], tail), least[era]) for era in seen
+        }
         short = [era for era in cutoffs if needed[era] > min(REACH * cutoffs[era], MAX_CUTOFF)]
         if not short and trials == TRIALS:
-            return Resolution(_growing(needed, families), threshold)
+            return Resolution(_growing(needed, families), threshold), history
         for era in short:
-            if cutoffs[era] == MAX_CUTOFF:
-                raise LimitError(
-                    f"Mode {era[0]} needs more than {MAX_CUTOFF} Fock levels, which is the limit. "
-                    "Use fewer phonons (in an experiment, a smaller tau or scale), or a shot "
-                    "that heats the mode less."
-                )
+            if cutoffs[era] >= MAX_CUTOFF:
+                raise too_many_phonons(era[0])
         trials = trials if short else TRIALS
-        cutoffs = _growing(cutoffs | {era: min(needed[era], MAX_CUTOFF) for era in short}, families)
+        cutoffs |= {era: min(needed[era], MAX_CUTOFF) for era in short}
+    return Resolution({}, threshold), History()
+
+
+def _thermal_cutoff(setting: Setting, mode: str, tail: float) -> int:
+    """What a mode's thermal start and its heating need, even if no trial happens to show it."""
+    noise = setting.noise.get(mode, SiteNoise())
+    mean = noise.initial_phonons + noise.heating_per_s * setting.end_s
+    if (cutoff := ceil(np.log(tail) / -np.log1p(1 / mean)) + 1 if mean else 0) > MAX_CUTOFF:
+        raise too_many_phonons(mode)
+    return cutoff
 
 
 def _growing(cutoffs: Cutoffs, families: dict[Era, Era]) -> dict[Era, int]:
@@ -69,37 +106,55 @@ def _successions(eras: Iterable[Era]) -> list[tuple[Era, Era]]:
 
 def refined(resolution: Resolution) -> Resolution:
     cutoffs = {era: cutoff + max(2, cutoff // 5) for era, cutoff in resolution.cutoffs.items()}
-    return Resolution(cutoffs, resolution.threshold / 4, resolution.typical or resolution.cutoffs)
+    fineness, typical = resolution.fineness * FINER_STEPS, resolution.typical or resolution.cutoffs
+    return Resolution(cutoffs, resolution.threshold / 4, min(fineness, FINEST), typical)
 
 
 def _families(setting: Setting) -> dict[Era, Era]:
     """Modes that exchange phonons share a cutoff, since any of them may receive any state."""
     groups = nx.utils.UnionFind()
-    for block in (block for plan in setting.variants[0] for block in plan.blocks()):
+    for block in (block for plans in setting.variants for plan in plans for block in plan.blocks()):
         for era in block.eras.values():
             groups.union(era)
         for hamiltonian in {segment.hamiltonian for segment in block.segments}:
-            if is_exchange(hamiltonian):
+            if hamiltonian.is_exchange:
                 groups.union(*(block.eras[mode] for mode in hamiltonian.modes))
     return {era: groups[era] for era in sorted(groups)}
 
 
 def _tails(
-    setting: Setting, resolution: Resolution, families: dict[Era, Era], seed: int, trials: int
-) -> dict[Era, Reals]:
+    setting: Setting, resolution: Resolution, families: dict[Era, Era], trials: int
+) -> tuple[dict[Era, Reals], History]:
     """For each family, the largest population ever seen at or above each level."""
     tails: dict[Era, Reals] = defaultdict(lambda: np.zeros(1))
+    history = History()
 
-    def observe(block: Block, space: Space, state: State, node: int) -> None:
+    def observe(chance: float, block: Block, space: Space, state: State, node: int) -> None:
+        time_s = block.segments[-1].end_s if node else block.segments[0].start_s
         for mode, era in block.eras.items():
-            above = np.cumsum(state.populations(mode, len(space[mode]))[::-1])[::-1]
+            populations = state.populations(mode, len(space[mode]))
+            above = chance * np.cumsum(populations[::-1])[::-1]
             tails[families[era]] = np.maximum(tails[families[era]], above)
+            if chance == 1:
+                history.add((mode, PHONONS), time_s, float(above[1:].sum()))
+        for ion, levels in block.levels.items() if chance == 1 else ():
+            for level, population in zip(levels, state.populations(ion, len(levels)), strict=True):
+                history.add((ion, level), time_s, float(population))
 
+    present = {families[era] for block in setting.blocks() for era in block.eras.values()}
     for member in range(BATCH):
-        _EvenTrajectory(setting, resolution, Draws(Batch(seed, 0), member), observe).run()
-        if member + 1 >= trials and len(tails) == len(set(families.values())):
+        _EvenTrajectory(setting, resolution, Draws(Batch(0, 0), member), partial(observe, 1)).run()
+        if member + 1 >= trials and len(tails) == len(present):
             break
-    return tails
+    if any(setting.noise.get(m, SiteNoise()).initial_phonons > WARM_PHONONS for m, _ in families):
+        watch = partial(observe, np.exp(-HOT_START))
+        _EvenTrajectory(setting, resolution, _HotDraws(Batch(0, 0), 0), watch).run()
+    return tails, history
+
+
+class _HotDraws(Draws):
+    def uniform(self, purpose: str) -> float:
+        return np.exp(-HOT_START) if purpose.startswith("energy of") else super().uniform(purpose)
 
 
 class _EvenTrajectory(Trajectory):

@@ -13,15 +13,19 @@ from math import prod
 import networkx as nx
 import numpy as np
 
+from ionc.simulator.endings import IMPOSSIBLE, Ending
 from ionc.simulator.noise import Noise, SiteNoise
 from ionc.simulator.plan import Block, Choice, Cutoffs, Plan, Step, blocks_of
-from ionc.simulator.process import Process, Solver, Stretch
+from ionc.simulator.process import Process, Solver, Stretch, product_phases
 from ionc.tensor.factors import Array, Reals, Space, States
-from ionc.tensor.hamiltonian import Segment
+from ionc.tensor.hamiltonian import Segment, frame_phases
 from ionc.tensor.hermitian import padding, to_coefficients, to_matrix
 from ionc.tensor.operator import on_axis
+from ionc.tensor.tree import State
 
 INSTANT_S = 1e-12
+MIXTURE_THRESHOLD = 1e-9
+"""The weight of the least eigenstates of a last state, which are left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,10 +158,12 @@ def can_follow(plan: Plan, noise: Noise) -> bool:
     return True
 
 
-def acceptance(plan: Plan, ground: int, cutoffs: Cutoffs, register: Register) -> float:
-    """The probability of the accepted outcome of a plan that has no branches."""
+def last_state(
+    plan: Plan, ground: int, cutoffs: Cutoffs, register: Register, kept: Sequence[str] = ()
+) -> Ending:
+    """The chance of the accepted outcome of a plan that has no branches, and the kept sites."""
     spaces = _final_spaces(plan.steps, cutoffs)
-    for step, finished in zip(plan.steps, _last_uses(plan.steps), strict=True):
+    for step, finished in zip(plan.steps, _last_uses(plan.steps, kept), strict=True):
         if isinstance(step, Choice):
             _mix(register, step, cutoffs)
         else:
@@ -170,15 +176,25 @@ def acceptance(plan: Plan, ground: int, cutoffs: Cutoffs, register: Register) ->
                 chances = noise.after_decay(plan.accept[site], left_s)[list(states)]
             register.trace_out(site, states, chances)
     untouched = (chances[ground] for ion, chances in plan.accept.items() if ion not in spaces)
-    return float(prod(part.tensor for part in register.parts) * prod(untouched))
+    bases, state = {site: spaces[site] for site in kept}, State(MIXTURE_THRESHOLD)
+    weight = prod(untouched) * prod(float(p.tensor) for p in register.parts if not p.space)
+    if kept:
+        register.wait(bases, plan.end_s)
+        turn = product_phases(list(frame_phases(plan.frame, bases).values()))
+        density = register.take(bases).matrix(kept) * np.outer(turn.conj(), turn)
+        weight *= (chance := max(np.trace(density).real, 0.0))
+        sizes = {site: len(states) for site, states in bases.items()}
+        is_possible = chance > IMPOSSIBLE
+        state = State.mixed(sizes, density, MIXTURE_THRESHOLD) if is_possible else state
+    return Ending(state, bases, float(weight))
 
 
-def largest_dimension(plan: Plan, cutoffs: Cutoffs, noise: Noise) -> int:
-    """The largest Hilbert space that `acceptance` would hold in one piece."""
+def largest_dimension(plan: Plan, cutoffs: Cutoffs, noise: Noise, kept: Sequence[str] = ()) -> int:
+    """The largest Hilbert space that `last_state` would hold in one piece."""
     groups = nx.utils.UnionFind()
     live: dict[str, int] = {}
     largest = 1
-    for step, finished in zip(plan.steps, _last_uses(plan.steps), strict=True):
+    for step, finished in zip(plan.steps, _last_uses(plan.steps, kept), strict=True):
         space = _final_spaces([step], cutoffs)
         live |= {site: len(states) for site, states in space.items()}
         groups.union(*space)
@@ -187,7 +203,7 @@ def largest_dimension(plan: Plan, cutoffs: Cutoffs, noise: Noise) -> int:
         largest = max(largest, prod(size for site, size in live.items() if groups[site] in roots))
         for site in finished:
             del live[site]
-    return largest
+    return max(largest, prod(live.values()))
 
 
 def _play(register: Register, blocks: Iterable[Block], cutoffs: Cutoffs) -> None:
@@ -217,9 +233,9 @@ def _final_spaces(steps: Sequence[Step], cutoffs: Cutoffs) -> Space:
     return {site: s for block in blocks_of(steps) for site, s in block.space(cutoffs).items()}
 
 
-def _last_uses(steps: Sequence[Step]) -> list[list[str]]:
+def _last_uses(steps: Sequence[Step], kept: Sequence[str]) -> list[list[str]]:
     last = {site: i for i, step in enumerate(steps) for b in blocks_of([step]) for site in b.sites}
     finished: list[list[str]] = [[] for _ in steps]
     for site, index in last.items():
-        finished[index].append(site)
+        finished[index] += [site] * (site not in kept)
     return finished

@@ -1,13 +1,12 @@
 """The states in which trajectories end, and the averages over them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
-from ionc.simulator.plan import Plan, Step
-from ionc.simulator.trajectory import Trajectory
 from ionc.tensor.factors import Array, Reals, States
 from ionc.tensor.tree import State
 
@@ -23,6 +22,8 @@ class Ending:
     """Of each kept site."""
     weight: float
     """The chance of acceptance, times the trajectory's own weight."""
+    cutoffs: dict[str, int] = field(default_factory=dict)
+    """Those that the trajectory chose for itself."""
 
     def density(self, site: str) -> Array:
         """Indexed by the device's levels, or by phonon number."""
@@ -34,36 +35,6 @@ class Ending:
     def factor(self, sites: Sequence[str]) -> Array:
         """A, indexed [*sites, rest], for which A·A† is those sites' joint density matrix."""
         return self.state.factor({site: len(self.bases[site]) for site in sites})
-
-
-class EndingTrajectory(Trajectory):
-    def ending(
-        self, plan: Plan, steps: Sequence[Step], kept: Sequence[str], vacua: Sequence[str]
-    ) -> Ending:
-        """Acceptance needs the plan's readings, and each of the `vacua` to be empty."""
-        setting = self.setting
-        self._take(steps, plan)
-        last = {site: block for block in plan.blocks() for site in block.sites}
-        bases = {site: last[site].space(self.cutoffs)[site] for site in (*kept, *vacua)}
-        for site in kept:
-            kicks = self.kicks(last[site], setting.noise, setting.timing)
-            kicks.pay({site: bases[site]}, plan.end_s, least=0.0)
-        weight = self.ledger.weight * self.draws.likelihood
-        for ion in plan.accept:
-            levels = list(self._levels.get(ion, (setting.ground,)))
-            chance = self._condition(ion, self._chances(ion, plan)[levels])
-            weight *= chance / (self.ledger.counted.get(ion) or 1.0)
-        for mode in vacua:
-            weight *= self._condition(mode, np.eye(1, len(bases.pop(mode)))[0])
-        return Ending(self.state.restricted(kept), bases, weight)
-
-    def _condition(self, site: str, chances: Reals) -> float:
-        """On an event that has some chance in each basis state of a site. Returns its chance."""
-        chance = float(self.state.populations(site, len(chances)) @ chances)
-        if chance < IMPOSSIBLE:
-            return 0.0
-        self.state.collapse(site, np.sqrt(chances.clip(0)) + 0j)
-        return chance
 
 
 @dataclass(frozen=True)
@@ -79,8 +50,8 @@ class Ensemble:
     unseen: float
     """The chance of a random outcome that is rare enough for every trajectory to have missed."""
     truncation_errors: Mapping[str, float]
-    """For each kept site, the largest change in ρ at a finer resolution, or the population of a
-    mode's top two levels if that is more."""
+    """For each kept site, the trace distance to its state at a finer resolution, or the
+    population of a mode's top two levels if that is more."""
     chance_truncation_error: float
     trajectories: int
     cutoffs: dict[str, int]
@@ -102,9 +73,14 @@ def given_acceptance(sums: Array, chances: Reals) -> Array:
     return ratio + (sums - np.multiply.outer(chances, ratio)) / chance
 
 
+def widening(samples: Any) -> Any:
+    """Student's factor, by which three errors from so few samples cover what three true ones do."""
+    return stdtrit(np.maximum(samples - 1, 2), ndtr(3)) / 3
+
+
 def mean_and_error(groups: Any, unseen: float, scale: float = 0.0) -> tuple[Any, Any]:
     """An unseen outcome is taken to change a value by its own size, or by `scale` if more."""
     mean, count = np.mean(groups, axis=0), len(groups)
-    variance = np.var(groups, axis=0) / max(count - 1, 1)
+    variance = np.var(groups, axis=0) / max(count - 1, 1) * widening(count) ** 2
     error = np.sqrt(variance + (unseen * np.maximum(np.abs(mean), scale)) ** 2)
     return (mean, error) if mean.ndim else (mean.item(), error.item())

@@ -1,25 +1,19 @@
-"""The ways to solve a model. All take the same terms and the same noise."""
+"""The ways to solve a model. All take the same Hamiltonians and the same noise."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from ionc.simulator.channels import Channels
-from ionc.simulator.cutoffs import choose_resolution
-from ionc.simulator.density import Register, acceptance, can_follow, largest_dimension
-from ionc.simulator.estimate import Estimate, Progress, mean_covariance
-from ionc.simulator.evolution import Evolutions
-from ionc.simulator.model import Model
-from ionc.simulator.noise import jump_chance
+from ionc.simulator.density import Register, can_follow, largest_dimension, last_state
+from ionc.simulator.estimate import Estimate, Progress
 from ionc.simulator.plan import Cutoffs, Plan, make_plans
 from ionc.simulator.process import Solver
-from ionc.simulator.randomness import BATCH
-from ionc.simulator.sampling import Sampler
-from ionc.simulator.trajectory import Resolution, Trajectory
-from ionc.tensor.factors import Reals
+from ionc.simulator.sampling import Sampler, Truncation
+from ionc.simulator.shots import Shots
+from ionc.simulator.tally import Total
+from ionc.simulator.trajectory import Resolution
 from pulses.errors import LimitError
 
 LEAST_CUTOFF = 4
@@ -34,78 +28,67 @@ DENSITY_ACCURACY = 1e-5
 
 @dataclass(frozen=True)
 class Job:
-    models: Sequence[Sequence[Model]]
-    """Indexed [variant, shot]."""
-    sampler: Sampler
+    shots: Shots
+    sampler: Callable[[Shots], Sampler]
     progress: Progress
 
     @cached_property
-    def resolved(self) -> tuple[Resolution, Reals]:
-        """A resolution that is fine enough, and each shot's truncation error at it."""
-        sampler = replace(self.sampler, setting=self.sampler.setting.typical())
-        trial = replace(sampler.setting, evolutions=Evolutions())
-        return sampler.converged(choose_resolution(trial, sampler.goal.precision, sampler.seed))
+    def plans(self) -> list[list[Plan]]:
+        """One for each shot, with a fixed cutoff for every mode. Indexed [variant, shot]."""
+        shots = self.shots
+        return [
+            [
+                make_plans(
+                    [shots.with_kept_sites(m)], shots.ground, shots.timing, frees_modes=False
+                )[0]
+                for m in models
+            ]
+            for models in shots.models
+        ]
 
-    def shot(self, model: Model) -> Plan:
-        return make_plans([model], self.sampler.setting.ground, self.sampler.setting.timing)[0]
+    @cached_property
+    def resolved(self) -> tuple[Resolution, Truncation]:
+        return self.sampler(self.shots).converged(self.shots.trials[0])
 
     def dimension(self, limit: int) -> int:
         """The most states that a shot entangles, or a lower bound if that exceeds the limit."""
 
         def largest(cutoffs: Cutoffs) -> int:
-            noise = self.sampler.setting.noise
-            return max(largest_dimension(self.shot(m), cutoffs, noise) for m in self.models[0])
+            noise, kept = self.shots.noise, self.shots.kept
+            return max(largest_dimension(plan, cutoffs, noise, kept) for plan in self.plans[0])
 
         least = largest(defaultdict(lambda: LEAST_CUTOFF))
-        return least if least > limit else largest(self.resolved[0].cutoffs)
+        return least if least > limit else largest(self.shots.trials[0].cutoffs)
 
     def fits_density(self, limit: int) -> bool:
-        noise = self.sampler.setting.noise
-        followed = all(can_follow(self.shot(model), noise) for model in self.models[0])
+        followed = all(can_follow(plan, self.shots.noise) for plan in self.plans[0])
         return followed and self.dimension(limit) <= limit
 
     def exact(self, solver: Solver, engine: str) -> Estimate:
-        setting, cutoffs = self.sampler.setting, self.resolved[0].cutoffs
-        values = [
-            [
-                acceptance(self.shot(m), setting.ground, cutoffs, Register(setting.noise, solver))
-                for m in own
-            ]
-            for own in self.models
-        ]
-        chances = np.clip(np.dot(setting.weights, values), 0, 1)
-        return self._estimate(chances, np.zeros((len(chances),) * 2), 0, engine)
-
-    def sampled(self, kind: type[Trajectory], engine: str, rare: float) -> Estimate:
-        """`rare` is the chance of a jump in a shot. The error bar allows for an unseen one."""
-        means = self.sampler.batch_means(self.resolved[0], self.progress, kind)
-        chances, counts = np.nanmean(means, axis=0), BATCH * np.isfinite(means).sum(axis=0)
-        unseen = chances * np.minimum(rare, 1 / counts)
-        covariance = mean_covariance(means) + np.outer(unseen, unseen)
-        return self._estimate(chances, covariance, int(counts.max()), engine)
-
-    def _estimate(self, chances: Reals, covariance: Reals, count: int, engine: str) -> Estimate:
-        resolution, truncation = self.resolved
-        return Estimate(
-            probabilities=chances,
-            covariance=covariance,
-            truncation_errors=truncation,
-            model_errors=np.array([model.left_out for model in self.models[0]]),
-            trajectories=count,
-            cutoffs={mode: cutoff for (mode, _), cutoff in sorted(resolution.cutoffs.items())},
-            engine=engine,
-        )
+        shots, (resolution, truncation) = self.shots, self.resolved
+        endings = []
+        for weight, plans in zip(shots.weights, self.plans, strict=True):
+            for shot, plan in enumerate(plans):
+                register = Register(shots.noise, solver)
+                ending = last_state(plan, shots.ground, resolution.cutoffs, register, shots.kept)
+                endings.append((shot, replace(ending, weight=weight * ending.weight)))
+        total = Total.of(endings, len(self.plans[0]))
+        return replace(self.sampler(shots).exact(total, truncation, resolution), engine=engine)
 
 
 def auto(job: Job) -> Estimate:
-    return density(job) if job.fits_density(AUTO_DIMENSION) else trajectories(job)
+    """Whatever is exact, if the system is small enough for it."""
+    shots = job.shots
+    blocks = list(shots.measuring.blocks())
+    is_idle = not {site for block in blocks for site in block.sites}.issuperset(shots.kept)
+    is_plain = not (is_idle or any(block.is_light for block in blocks))
+    if is_plain and not shots.whole.is_exact and job.fits_density(AUTO_DIMENSION):
+        return density(job)
+    return trajectories(job)
 
 
 def trajectories(job: Job) -> Estimate:
-    setting = job.sampler.setting
-    ions = {ion for plan in setting.variants[0] for block in plan.blocks() for ion in block.levels}
-    rare = jump_chance(setting.noise, ions, job.models[0][0].end_s)
-    return job.sampled(Trajectory, "trajectories", rare)
+    return job.sampler(job.shots).run(job.shots.trials[0], job.progress)
 
 
 def density(job: Job) -> Estimate:
@@ -115,7 +98,7 @@ def density(job: Job) -> Estimate:
             "the field or the modes, and no two ions driven apart at once under shared noise. This "
             f"shot has at least {job.dimension(0):,} states. Use the default engine."
         )
-    events = max(len(model.events) for model in job.models[0])
+    events = max(len(model.events) for model in job.shots.models[0])
     return job.exact(Channels(DENSITY_ACCURACY / max(events, 1)), "density")
 
 
@@ -130,8 +113,9 @@ def qutip(job: Job) -> Estimate:
         )
     if job.fits_density(MESOLVE_DIMENSION):
         return job.exact(mesolve, "qutip mesolve")
-    noisy = any(noise != type(noise)() for noise in job.sampler.setting.noise.values())
-    return job.sampled(JumpTrajectory, "qutip mcsolve", float(noisy))
+    sampler = replace(job.sampler(job.shots), setting=job.shots.measuring)
+    estimate = sampler.run(job.shots.trials[0], job.progress, JumpTrajectory)
+    return replace(estimate, engine="qutip mcsolve")
 
 
 ENGINES: dict[str, Callable[[Job], Estimate]] = {
@@ -140,3 +124,5 @@ ENGINES: dict[str, Callable[[Job], Estimate]] = {
     "density": density,
     "qutip": qutip,
 }
+FIXED_CUTOFFS = ("density", "qutip")
+"""The engines that need a site and a fixed cutoff for every mode."""

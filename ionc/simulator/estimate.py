@@ -1,11 +1,11 @@
-"""What a simulation returns, and when it has sampled enough."""
+"""What a simulation returns, and how precise it must be."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ionc.simulator.endings import Ensemble
 from ionc.tensor.factors import Reals
 
 FLOOR = 1e-3
@@ -17,19 +17,21 @@ Progress = Callable[[int, int], None]
 
 @dataclass(frozen=True)
 class Estimate:
-    """The probabilities of some shots' accepted outcomes."""
+    """The probabilities of some shots' accepted outcomes, and the state of the sites kept."""
 
     probabilities: Reals
     covariance: Reals
     """From sampling. Shots share their random draws, so their errors are correlated."""
     truncation_errors: Reals
-    """The change on repeating some trajectories with higher cutoffs and bond dimensions."""
+    """The change on repeating some trajectories with higher cutoffs and finer steps."""
     model_errors: Reals
-    """The estimated chance that a term left out of the model disturbs each shot."""
+    """How far what the model leaves out may move each P or, with kept sites, any probability."""
     trajectories: int
     cutoffs: dict[str, int]
     engine: str
-    """The method that ran: trajectories, or one of QuTiP's solvers."""
+    """The method that ran, such as "trajectories" or "density"."""
+    ensemble: Ensemble
+    """Of the first shot."""
 
     @property
     def errors(self) -> Reals:
@@ -39,29 +41,15 @@ class Estimate:
 @dataclass(frozen=True)
 class Goal:
     precision: float
-    """The relative standard error to reach."""
+    """The standard error to reach, relative to each P and on each element of a kept site's ρ."""
     groups: Sequence[Sequence[int]] = ()
     """Shots that are combined into one result. Each is resolved relative to its group's largest."""
 
     def allowed(self, probabilities: Reals) -> Reals:
-        return self.precision * self._by_group(np.maximum(probabilities, FLOOR))
+        return self.precision * self.by_group(np.maximum(probabilities, FLOOR))
 
-    def samples_needed(self, samples: Reals) -> NDArray[np.int_]:
-        """By each shot's group, from independent samples indexed [sample, shot]. NaN is none."""
-        allowed = self.allowed(np.nanmean(samples, axis=0))
-        return self._by_group(np.ceil(np.nanvar(samples, axis=0, ddof=1) / allowed**2)).astype(int)
-
-    def _by_group(self, values: Reals) -> Reals:
+    def by_group(self, values: Reals) -> Reals:
         """Each shot gets the largest value of its group."""
         for group in self.groups:
             values[list(group)] = values[list(group)].max()
         return values
-
-
-def mean_covariance(samples: Reals) -> Reals:
-    """Of the shots' means. A shot has NaN in the samples that it did not need."""
-    taken = ~np.isnan(samples)
-    counts = taken.sum(axis=0)
-    scaled = np.where(taken, samples - np.nanmean(samples, axis=0), 0)
-    scaled /= np.sqrt(counts * (counts - 1))
-    return scaled.T @ scaled

@@ -51,6 +51,9 @@ class Evolutions:
         self._products: dict[object, tuple[Stages, Reals]] = {}
         self._blocks: dict[object, tuple[Block, Evolution]] = {}
 
+    def new(self) -> "Evolutions":
+        return Evolutions(self._integrator, self._cells)
+
     def of(self, block: Block, space: Space) -> Evolution:
         key = (id(block), *space.values())
         if key not in self._blocks:

@@ -4,20 +4,21 @@ Heating at equal rates up and down, and every kind of dephasing, are averages ov
 unitaries: a white force, and a white energy shift. Kicks disturb a trajectory a little all the
 time, not greatly now and then, so they need far fewer trajectories and phonons than jumps do.
 
-Idle noise is owed, and paid when a site is next touched. Within a block, each span of time has its
-noise applied at one random instant, which is unbiased to first order in the loss of fidelity over
-that span.
+Noise on an idle site is applied at its next pulse. Within a block, each span of time has its noise
+applied at one random instant, which is unbiased to first order in the loss of fidelity over that
+span. A mode that only the full model touches takes its kicks in its classical amplitude.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
+from cmath import rect
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from math import ceil, expm1, sqrt
+from math import ceil, expm1, log, sqrt, tau
 from typing import Protocol
 
 import numpy as np
 
-from ionc.simulator.evolution import Evolution
+from ionc.simulator.full.stepping import ClassicalMotion
 from ionc.simulator.noise import Fluctuation, Noise, SiteNoise, loss_rates
 from ionc.simulator.randomness import Draws
 from ionc.tensor.factors import Array, Flip, Reals, Space, States, displacement
@@ -34,7 +35,21 @@ DECAY_THINNING = 25
 """A small chance of decay is tried on one in so many occasions, that much more strongly."""
 DOOMED = 0.1
 """An ion with less chance of its accepted reading is given every chance to decay."""
-WATCHED_STRIDE = 3
+MOST_SPANS = 64
+WATCHES = 4
+"""How often within a block a trial trajectory is looked at."""
+
+
+class Evolving(Protocol):
+    """An evolution that can stop at its nodes, the first of which is number 0."""
+
+    @property
+    def times_s(self) -> Reals: ...
+
+    @property
+    def last(self) -> int: ...
+
+    def between(self, first: int, last: int) -> Action: ...
 
 
 class Kickable(Protocol):
@@ -60,6 +75,8 @@ class Ledger:
     """The part of each detected qudit's chance of acceptance that is already in the weight."""
     windows_s: tuple[tuple[float, float], ...] | None = None
     """If there are any, kicks stand only for the time within them."""
+    motion: ClassicalMotion = field(default_factory=ClassicalMotion)
+    """The modes whose noise only moves and turns their frames."""
 
     def exposure_s(self, time_s: float) -> float:
         if self.windows_s is None:
@@ -69,7 +86,7 @@ class Ledger:
     def copy(self) -> "Ledger":
         walks = {name: (list(times), list(values)) for name, (times, values) in self.walks.items()}
         paid, drifts, counted = dict(self.paid_until), dict(self.drifts), dict(self.counted)
-        return Ledger(paid, walks, drifts, self.weight, counted, self.windows_s)
+        return Ledger(paid, walks, drifts, self.weight, counted, self.windows_s, self.motion.copy())
 
     def phase(self, source: Fluctuation, start_s: float, end_s: float, draws: Draws) -> float:
         if source.drift_per_s and source.name not in self.drifts:
@@ -106,14 +123,24 @@ class KickedEvolution:
     """The need for kicks is judged by this noise on these states, so that runs can share draws."""
 
     def play(
-        self, evolution: Evolution, space: Space, watch: Callable[[int], None] | None = None
+        self,
+        evolution: Evolving,
+        space: Space,
+        watch: Callable[[int], None] | None = None,
+        spectators: Collection[str] = (),
     ) -> None:
-        """`watch` is called with the number of every few nodes, as the state reaches them."""
+        """`watch` is called with the number of every few nodes, as the state reaches them.
+
+        The `spectators` get their kicks with the other sites, but do not ask for more of them.
+        """
         start, end = evolution.times_s[[0, -1]].tolist()
-        rates = [loss_rates(self.timing[s], self.typical[s]) for s in space if s in self.timing]
+        busy = (site for site in space if site in self.timing and site not in spectators)
+        rates = [loss_rates(self.timing[site], self.typical[site]) for site in busy]
         loss, turn = ((end - start) * sum(pair[k] for pair in rates) for k in (0, 1))
         wanted = max(loss / LOSS_PER_KICK, turn / DRIFT_PER_KICK_RAD)
-        spans = min(ceil(wanted), evolution.last) if loss + turn**2 > LEAST_INSIDE else 0
+        may_be_far = not self.ledger.motion.centres.keys().isdisjoint(space.keys() - spectators)
+        is_inside = may_be_far or loss + turn**2 > LEAST_INSIDE
+        spans = min(ceil(wanted), evolution.last, MOST_SPANS) if is_inside else 0
         self.pay(space, start if spans else (start + end) / 2)
         node = 0
         if watch:
@@ -131,7 +158,7 @@ class KickedEvolution:
         for site in (site for site in space if site in self.timing):
             noise = self.noise.get(site, SiteNoise())
             if site not in paid:
-                self._start(site, space[site], noise)
+                self.start(site, space[site])
             elapsed = until_s - paid.setdefault(site, 0.0)
             white, slow = loss_rates(self.timing[site], self.typical[site])
             if elapsed > 0 and white * elapsed + (slow * elapsed) ** 2 > least:
@@ -142,11 +169,13 @@ class KickedEvolution:
                     self._decay(site, space[site], noise, elapsed)
                 paid[site] = until_s
 
-    def _start(self, site: str, states: States, noise: SiteNoise) -> None:
+    def start(self, site: str, states: States) -> None:
+        """Draw a mode's thermal motion, or the level that an ion was prepared in."""
+        noise = self.noise.get(site, SiteNoise())
         if noise.initial_phonons:
-            self.state.apply_local(
-                site, self._push("start of " + site, noise.initial_phonons, states)
-            )
+            energy = -log(self.draws.uniform("energy of " + site)) * noise.initial_phonons
+            phase = tau * (self.draws.uniform("phase of " + site) + self.draws.reverse / 2)
+            self._move(site, states, rect(sqrt(energy), phase), 0.0)
         elif noise.wrong_starts:
             start = self.draws.pick("start of " + site, noise.initial_populations(states))
             self.state.apply_local(site, np.roll(np.eye(len(states), dtype=complex), start, 0))
@@ -154,20 +183,27 @@ class KickedEvolution:
     def _kick(
         self, site: str, states: States, noise: SiteNoise, start_s: float, end_s: float
     ) -> None:
-        angles = np.zeros(len(states))
-        for source in noise.fluctuations:
-            angles += self.ledger.phase(source, start_s, end_s, self.draws) * source.energies(
-                states
-            )
-        action = np.exp(-1j * angles)
-        if phonons := noise.heating_per_s * (end_s - start_s):
-            action = self._push("heating of " + site, phonons, states) * action
-        if phonons or noise.fluctuations:
-            self.state.apply_local(site, action)
+        phases = [
+            self.ledger.phase(each, start_s, end_s, self.draws) for each in noise.fluctuations
+        ]
+        if noise.fluctuations and noise.fluctuations[0].weights:
+            energies = [source.energies(states) for source in noise.fluctuations]
+            self.state.apply_local(site, np.exp(-1j * np.dot(phases, energies)))
+        elif phonons := noise.heating_per_s * (end_s - start_s):
+            normal = complex(*(self.draws.normal("heating of " + site) for _ in range(2)))
+            self._move(site, states, sqrt(phonons / 2) * normal, sum(phases))
+        elif phases:
+            self._move(site, states, 0j, sum(phases))
 
-    def _push(self, purpose: str, phonons: float, states: States) -> Array:
-        normal = complex(self.draws.normal(purpose), self.draws.normal(purpose))
-        return displacement(sqrt(phonons / 2) * normal, len(states))
+    def _move(self, mode: str, states: States, push: complex, angle: float) -> None:
+        """Turn a mode and displace it. The phase of a push is random, so their order is free."""
+        motion = self.ledger.motion
+        if mode in motion.centres:
+            motion.centres[mode] += push
+            motion.turns[mode] = motion.turns.get(mode, 0.0) + angle
+        else:
+            turn = np.exp(-1j * angle * np.arange(len(states)))
+            self.state.apply_local(mode, displacement(push, len(states)) * turn if push else turn)
 
     def _decay(self, site: str, states: States, noise: SiteNoise, elapsed_s: float) -> None:
         """A rejected ion that decays may yet be accepted, so that is drawn often, at low weight."""
@@ -194,9 +230,9 @@ class KickedEvolution:
             ledger.counted[site] = 1.0
 
     def _advance(
-        self, evolution: Evolution, first: int, last: int, watch: Callable[[int], None] | None
+        self, evolution: Evolving, first: int, last: int, watch: Callable[[int], None] | None
     ) -> None:
-        stride = WATCHED_STRIDE if watch else evolution.last
+        stride = ceil(evolution.last / WATCHES) if watch else evolution.last
         for node in range(first, last, stride):
             self.state.apply(evolution.between(node, stop := min(node + stride, last)))
             if watch:

@@ -46,6 +46,11 @@ class SiteNoise:
         """The levels that noise alone may fill."""
         return sorted({end for _, end, _ in self.decays}.union(dict(self.wrong_starts)))
 
+    def jump_chance(self, duration_s: float) -> float:
+        """At most the chance that an ion starts in a wrong level, or decays."""
+        fastest = max((rate for *_, rate in self.decays), default=0.0)
+        return sum(chance for _, chance in self.wrong_starts) + fastest * duration_s
+
     def initial_populations(self, states: States) -> Reals:
         if self.wrong_starts:
             wrong = np.array([dict(self.wrong_starts).get(level, 0.0) for level in states[1:]])
@@ -95,10 +100,7 @@ def loss_rates(noise: SiteNoise, states: States) -> tuple[float, float]:
 
 
 def jump_chance(noise: Noise, ions: Iterable[str], duration_s: float) -> float:
-    """At most the chance that one of some ions starts in a wrong level, or decays."""
-    own = [noise[ion] for ion in ions if ion in noise]
-    fastest = sum(max((rate for *_, rate in each.decays), default=0.0) for each in own)
-    return sum(chance for each in own for _, chance in each.wrong_starts) + fastest * duration_s
+    return sum(noise[ion].jump_chance(duration_s) for ion in ions if ion in noise)
 
 
 def site_noise(device: Device) -> dict[str, SiteNoise]:

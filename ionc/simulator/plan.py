@@ -13,9 +13,11 @@ from functools import lru_cache
 import networkx as nx
 import numpy as np
 
-from ionc.simulator.model import INSTANT_S, Draw, Model
+from ionc.simulator.full.light import Light
+from ionc.simulator.full.stepping import first_size
+from ionc.simulator.model import INSTANT_S, Draw, Frame, Model
 from ionc.simulator.noise import Noise
-from ionc.tensor.factors import Flip, Ladder, Reals, Space, States
+from ionc.tensor.factors import Flip, Reals, Space, States
 from ionc.tensor.hamiltonian import Hamiltonian, Segment
 from ionc.tensor.integrate import propagate
 from ionc.tensor.operator import Basis
@@ -40,16 +42,29 @@ class Block:
     levels: dict[str, States] = field(default_factory=dict)
     """The levels of each qudit that pulses have reached by the end of the block."""
     eras: dict[str, Era] = field(default_factory=dict)
+    free: dict[str, int] = field(default_factory=dict)
+    """The motional sites that only the full model touches, with their least sizes. They have no
+    era, since each trajectory sizes them itself."""
     finished_modes: tuple[str, ...] = ()
     level_groups: dict[str, Groups] = field(default_factory=dict)
     """Positions in `levels`, grouped by what later pulses connect."""
 
     @property
     def modes(self) -> list[str]:
-        return [site for site in self.sites if site not in self.levels]
+        """Those that have a fixed cutoff."""
+        return [site for site in self.sites if site not in self.levels and site not in self.free]
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it is a burst of laser pulses in the full model."""
+        return isinstance(self.segments[0].hamiltonian, Light)
 
     def space(self, cutoffs: Cutoffs) -> Space:
-        return {s: self.levels.get(s) or tuple(range(cutoffs[self.eras[s]])) for s in self.sites}
+        return {
+            site: self.levels.get(site)
+            or tuple(range(self.free.get(site) or cutoffs[self.eras[site]]))
+            for site in self.sites
+        }
 
 
 @dataclass
@@ -72,16 +87,28 @@ class Plan:
     outputs: list[int]
     """The shots that end here."""
     branches: list["Plan"]
+    frame: Frame = field(default_factory=dict)
+    """That of its outputs' last state."""
 
     def blocks(self) -> Iterator[Block]:
         yield from blocks_of(self.steps)
         for branch in self.branches:
             yield from branch.blocks()
 
-    def shots(self) -> Iterator[int]:
-        yield from self.outputs
+    def leaves(self) -> Iterator["Plan"]:
+        """The plans in which shots end."""
+        if self.outputs:
+            yield self
         for branch in self.branches:
-            yield from branch.shots()
+            yield from branch.leaves()
+
+    def shots(self) -> Iterator[int]:
+        return (shot for leaf in self.leaves() for shot in leaf.outputs)
+
+    def paths(self) -> dict[int, list[Step]]:
+        """All the steps of each shot."""
+        tails = (item for branch in self.branches for item in branch.paths().items())
+        return dict.fromkeys(self.outputs, self.steps) | {k: self.steps + tail for k, tail in tails}
 
 
 def blocks_of(steps: Sequence[Step]) -> Iterator[Block]:
@@ -98,18 +125,21 @@ def make_plans(
     noise: Noise,
     fuse: bool = True,
     kept: Collection[str] = (),
+    frees_modes: bool = True,
 ) -> list[Plan]:
     """Plans for shots that start with every qudit in level `ground`, sharing their beginnings.
 
     The final states of the `kept` sites matter, so they are not measured.
     """
+    fused = [_fuse(model.events, fuse) for model in models]
+    if frees_modes:
+        _assign_free_sites([block for steps in fused for block in blocks_of(steps)])
     shots = []
-    for index, model in enumerate(models):
-        steps = _fuse(model.events, fuse)
+    for index, (model, steps) in enumerate(zip(models, fused, strict=True)):
         _assign_levels(steps, defaultdict(lambda: [ground]), noise)
         _assign_eras(steps)
         _assign_measurements(steps, set(kept), nx.utils.UnionFind())
-        shots.append(Plan(steps, model.accept, model.end_s, [index], []))
+        shots.append(Plan(steps, model.accept, model.end_s, [index], [], model.frame))
     return _share(shots)
 
 
@@ -171,6 +201,8 @@ def _fuse(events: Sequence[Segment | Draw], fuse: bool) -> list[Step]:
 def _absorb(block: Block, segment: Segment) -> bool:
     """Add a segment to a block if their product stays cheap to store."""
     last = block.segments[-1]
+    if isinstance(last.hamiltonian, Light) or isinstance(segment.hamiltonian, Light):
+        return False
     gap = segment.start_s - last.end_s
     if not -1e-12 < gap < max(last.hamiltonian.duration_s, 5e-6):
         return False
@@ -208,6 +240,13 @@ def _flips(block: Block) -> list[Flip]:
     return [flip for hamiltonian in hamiltonians for flip in hamiltonian.flips]
 
 
+def _assign_free_sites(blocks: Sequence[Block]) -> None:
+    fixed = {site for block in blocks if not block.is_light for site in block.sites}
+    for block in blocks:
+        if isinstance(light := block.segments[0].hamiltonian, Light):
+            block.free = {s: first_size(light, s) for s in light.modes if s not in fixed}
+
+
 def _assign_levels(steps: Sequence[Step], reached: dict[str, list[int]], noise: Noise) -> None:
     for step in steps:
         blocks = list(blocks_of([step]))
@@ -227,7 +266,7 @@ def _assign_eras(steps: Sequence[Step]) -> None:
     for step in steps:
         for block in blocks_of([step]):
             hamiltonians = {segment.hamiltonian for segment in block.segments}
-            squeezes = any(abs(sum(step)) > 1 for h in hamiltonians for step in _phonon_steps(h))
+            squeezes = any(abs(sum(step)) > 1 for h in hamiltonians for step in h.phonon_steps)
             for mode in block.modes:
                 squeezings[mode] += squeezes and block is step
                 block.eras[mode] = (mode, squeezings[mode])
@@ -262,22 +301,9 @@ def _assign_measurements(
             needed.update(changed)
 
 
-def _phonon_steps(hamiltonian: Hamiltonian) -> list[list[int]]:
-    return [
-        [factor.order for factor in term.factors if isinstance(factor, Ladder)]
-        for term in hamiltonian.terms
-    ]
-
-
-def is_exchange(hamiltonian: Hamiltonian) -> bool:
-    """Whether a Hamiltonian only moves phonons between two modes."""
-    two_modes = len(hamiltonian.modes) == 2 and not hamiltonian.flips
-    return two_modes and all(sorted(steps) == [-1, 1] for steps in _phonon_steps(hamiltonian))
-
-
 @lru_cache(maxsize=1024)
 def is_swap(hamiltonian: Hamiltonian) -> bool:
-    if not is_exchange(hamiltonian):
+    if not hamiltonian.is_exchange:
         return False
     sites = hamiltonian.sites
     matrix = propagate(hamiltonian, dict.fromkeys(sites, (0, 1)))[0].matrix(sites)

@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from math import prod
+from math import prod, tau
 from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
+from ionc.simulator.full.light import Light
+from ionc.simulator.full.terms import light_terms
 from ionc.simulator.noise import Noise, SiteNoise
-from ionc.tensor.factors import Array, Reals, Space, States
-from ionc.tensor.hamiltonian import Hamiltonian, Term
+from ionc.tensor.factors import PHONONS, Array, Reals, Space, States
+from ionc.tensor.hamiltonian import Hamiltonian, Term, frame_phases
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,22 @@ class Process:
     def terms(self) -> Iterator[tuple[Term, sparse.csr_array]]:
         """Each term with its product of factors. H(t) is Σ coefficient(t)·product + h.c."""
         space = self.space
+        if isinstance(self.hamiltonian, Light):
+            for term, matrices in light_terms(self.hamiltonian, space):
+                yield term, self._embedded(matrices)
         for term in self.hamiltonian.terms if self.hamiltonian else ():
             yield term, self._embedded({f.site: f.matrix(space[f.site]) for f in term.factors})
+
+    def free_motion(self, since_s: float) -> Array:
+        """The phases that take a state into the frame of the terms, at a time after the start."""
+        light = self.hamiltonian
+        if not isinstance(light, Light):
+            return np.ones(self.dimension, complex)
+        angles = {
+            (mode, PHONONS): -tau * light.device.mode[mode].frequency_hz * (light.start_s + since_s)
+            for mode in light.driven
+        }
+        return product_phases(list(frame_phases(angles, self.space).values()))
 
     def jumps(self, sites: Sequence[str] | None = None) -> Iterator[sparse.csr_array]:
         """Of all sites, or of some. Sites that share a fluctuation have one operator for it."""

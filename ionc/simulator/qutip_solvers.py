@@ -37,7 +37,8 @@ def sesolve(hamiltonian: Hamiltonian, blocks: Blocks, cells: int) -> list[Array]
     matrices = (sparse.bsr_array((stack, range(count), range(count + 1))) for stack in stacks)
     terms = zip(hamiltonian.terms, matrices, strict=True)
     generator = _generator(terms, count * width, hamiltonian.duration_s)
-    solver = qutip.SESolver(generator, options=_options(hamiltonian) | {"normalize_output": False})
+    options = _options(hamiltonian.terms, hamiltonian.duration_s) | {"normalize_output": False}
+    solver = qutip.SESolver(generator, options=options)
     start = qutip.Qobj(np.tile(np.eye(width), (count, 1)))
     states = solver.run(start, np.linspace(0, 1, cells + 1)).states
     return [state.full().reshape(shape) for state in states[1:]]
@@ -59,15 +60,18 @@ def mesolve(stretch: Stretch, state: Reals, others: Sequence[int]) -> Reals:
         )
     end = density.full()
     if process.hamiltonian:
-        phases = np.repeat(product_phases(stretch.phases or [np.zeros(process.dimension)]), rest)
-        turn, solver = np.outer(phases, phases.conj()), _solver(qutip.MESolver, process, rest)
-        end = solver.run(qutip.Qobj(end * turn.conj()), [0, 1]).final_state.full() * turn
+        rotation = product_phases(stretch.phases or [np.zeros(process.dimension)])
+        phases = (rotation / process.free_motion(time) for time in (0, stretch.duration_s))
+        inwards, outwards = (np.outer(wide := np.repeat(p, rest), wide.conj()) for p in phases)
+        solver = _solver(qutip.MESolver, process, rest)
+        end = solver.run(qutip.Qobj(end / inwards), [0, 1]).final_state.full() * outwards
     return to_coefficients(end, sizes).reshape(state.shape)
 
 
 def mcsolve(process: Process, times_s: tuple[float, float], state: Array, seed: int) -> Array:
     """One quantum trajectory of a state that is indexed [the process's sites, other sites]."""
     own, rest = state.shape
+    state = state * process.free_motion(times_s[0])[:, None]
     start, (first, last) = qutip.Qobj(state.reshape(-1, 1)), np.divide(times_s, _unit_s(process))
     if process.is_noisy:
         solver = _solver(qutip.MCSolver, process, rest)
@@ -75,7 +79,10 @@ def mcsolve(process: Process, times_s: tuple[float, float], state: Array, seed: 
     else:
         solver = _solver(qutip.SESolver, process, rest)
         solver.start(start, first)
-    return solver.step(last).unit().full().reshape(own, rest)
+    return (
+        solver.step(last).unit().full().reshape(own, rest)
+        / process.free_motion(times_s[1])[:, None]
+    )
 
 
 @lru_cache(maxsize=512)
@@ -83,10 +90,10 @@ def _solver(kind: Any, process: Process, rest: int) -> Any:
     def widened(matrix: sparse.csr_array) -> sparse.csr_array:
         return sparse.kron(matrix, sparse.eye_array(rest), format="csr")
 
-    terms, unit_s = ((t, widened(m)) for t, m in process.terms()), _unit_s(process)
+    terms, unit_s = [(t, widened(m)) for t, m in process.terms()], _unit_s(process)
     generator = _generator(terms, process.dimension * rest, unit_s)
     jumps = [_operator(widened(jump) * unit_s**0.5) for jump in process.jumps()]
-    options = _options(process.hamiltonian)
+    options = _options([term for term, _ in terms], unit_s)
     if kind is qutip.MESolver:
         return kind(generator, jumps, options=options | {"normalize_output": False})
     if kind is qutip.SESolver:
@@ -94,12 +101,11 @@ def _solver(kind: Any, process: Process, rest: int) -> Any:
     return kind(generator, jumps, options=options | SAMPLING_OPTIONS)
 
 
-def _options(hamiltonian: Hamiltonian | None) -> dict[str, Any]:
+def _options(terms: Sequence[Term], unit_s: float) -> dict[str, Any]:
     """Without a largest step, QuTiP can step over a short pulse silently."""
-    if hamiltonian is None:
+    if not terms:
         return dict(OPTIONS)
-    briefest = min(np.ptp(term.times_s) for term in hamiltonian.terms)
-    return OPTIONS | {"max_step": briefest / hamiltonian.duration_s / 4}
+    return OPTIONS | {"max_step": min(np.ptp(term.times_s) for term in terms) / unit_s / 4}
 
 
 def _unit_s(process: Process) -> float:

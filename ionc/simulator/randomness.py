@@ -62,6 +62,11 @@ class Draws:
         self._following, self.likelihood = True, 1.0
         """How much likelier the repeated outcomes are now than they were in the earlier run."""
 
+    @property
+    def surprise(self) -> float:
+        """The chance that some measurement does not give its likeliest outcome."""
+        return float(sum(1 - each.common.max() for seen in self.outcomes.values() for each in seen))
+
     def fork(self) -> "Draws":
         """A copy that draws the same numbers from here on, and writes to the same record."""
         twin = copy(self)

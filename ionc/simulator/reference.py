@@ -19,9 +19,11 @@ from ionc.tensor.factors import Array, Space
 
 
 class JumpTrajectory(Trajectory):
+    draws_jumps = True
+
     def evolve(self, block: Block, space: Space) -> None:
         jumping, kicking = self._noises
-        kicks = self.kicks(block, kicking, kicking)
+        kicks = self.kicks(self.typical(block), kicking, kicking)
         for segment in block.segments:
             own = {site: space[site] for site in segment.hamiltonian.sites}
             for site, states in own.items():
@@ -43,8 +45,7 @@ class JumpTrajectory(Trajectory):
     @cached_property
     def _noises(self) -> tuple[Noise, Noise]:
         """What mcsolve is given, and what is left for kicks."""
-        plans, noise = self.setting.variants[0], self.setting.noise
-        ions = {ion for plan in plans for block in plan.blocks() for ion in block.levels}
+        ions, noise = self.setting.ions, self.setting.noise
         kicked = ions if len(ions) > 1 else set()
         jumping = {site: own for site, own in noise.items() if site not in kicked}
         return jumping, {

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,8 @@ BUSY_PHONONS = 10
 """What one of an ion's own modes may hold, in the estimate for a dependence that is dropped."""
 SHARED_SHIFT_RAD = 1e-2
 """A pulse that shifts a site by more is solved together with pulses that then drive the site."""
-MAX_LEFT_OUT = 0.01
+WARM_PHONONS = 0.3
+"""An undriven mode with more needs too many Fock levels. The full model takes it at no cost."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,20 @@ class Shape:
     sites: frozenset[str]
     """Those, and the ones that it depends on or shifts."""
     left_out: float
+    """An estimate, which a comparison with the full model may replace."""
+    sensitivities: dict[str, float]
+    """For each mode that it does not drive, the angle by which one phonon changes its work."""
+
+    @property
+    def dropped(self) -> dict[str, float]:
+        """The sensitivities to the modes that it is solved without."""
+        return {mode: angle for mode, angle in self.sensitivities.items() if mode not in self.sites}
+
+    @cached_property
+    def solved(self) -> frozenset[str]:
+        """The sites on which its terms act."""
+        products = (*self.products, *(term.factors for term in self.spectators))
+        return frozenset(factor.site for product in products for factor in product)
 
     def meets(self, other: "Shape") -> bool:
         """Whether two pulses fail to commute on some site."""
@@ -50,9 +66,14 @@ class Shapes:
         self.device = device
         self._responses: dict[object, Response] = {}
         self._shapes: dict[Response, Shape] = {}
-        responses = {self._response(merge_tones(pulse)) for pulse in pulses}
-        drives = [drive for response in responses for drive in response.drives]
-        self._driven = {site for drive in drives for site, _ in drive.charges}
+        self._pulses = list(pulses)
+
+    @cached_property
+    def driven(self) -> set[str]:
+        """The ions and modes whose populations some pulse moves."""
+        responses = {self._response(merge_tones(pulse)) for pulse in self._pulses}
+        drives = (drive for response in responses for drive in response.drives)
+        return {site for drive in drives for site, _ in drive.charges}
 
     def of(self, pulse: Pulse) -> Shape:
         response = self._response(pulse)
@@ -63,13 +84,11 @@ class Shapes:
     def _response(self, pulse: Pulse) -> Response:
         key = pulse.shape_key
         if (response := self._responses.get(key)) is None:
-            response = self._responses[key] = respond(self.device, pulse)
-        if response.left_out > MAX_LEFT_OUT:
-            raise LimitError(
-                f"The pulse on {pulse.channel} at {pulse.start_ns} ns drives transitions that the "
-                f"model leaves out, with probability {response.left_out:.2g}; the limit is "
-                f"{MAX_LEFT_OUT}. Lengthen its ramps, or move its tones apart."
-            )
+            try:
+                response = respond(self.device, pulse)
+            except LimitError:  # It is too slow or too strong a modulation for the reduced model.
+                response = Response(np.array([0, pulse.duration_ns * 1e-9]), left_out=1.0)
+            self._responses[key] = response
         return response
 
     def _reduce(self, pulse: Pulse, response: Response) -> Shape:
@@ -83,12 +102,18 @@ class Shapes:
         if isinstance(channel, LaserChannel):
             factors = device.lamb_dicke(channel.beam, channel.ion)
             for name, eta in zip(modes, factors, strict=True):
-                own = abs(eta) > STRONG_LAMB_DICKE and name in self._driven
-                phonons = 1.0 if name in self._driven else modes[name].initial_phonons
-                if weight[name] * np.sqrt(phonons) > (OWN_MODE_RAD if own else OTHER_MODE_RAD):
+                is_driven = name in self.driven
+                own = abs(eta) > STRONG_LAMB_DICKE and is_driven
+                phonons = 1.0 if is_driven else modes[name].initial_phonons
+                matters = weight[name] * np.sqrt(phonons) > (
+                    OWN_MODE_RAD if own else OTHER_MODE_RAD
+                )
+                if matters and (is_driven or phonons < WARM_PHONONS):
                     kept.add(name)
                 elif name not in kept:
-                    left_out += (BUSY_PHONONS**2 if own else phonons) * weight[name] ** 2 / 4
+                    left_out += (BUSY_PHONONS**2 if own else is_driven) * weight[name] ** 2 / 4
+        elif not response.shifts:
+            changed = frozenset(mode.name for mode in device.modes if mode.axis != "z")
         zero = np.zeros_like(response.times_s)
         spectators = tuple(
             Term((Flip(ion, level, level), number(mode)), response.times_s, rate / 2, zero)
@@ -101,7 +126,10 @@ class Shapes:
         )
         sites = kept | {site for (site, _), v in shifts.items() if abs(v[-1]) > SHARED_SHIFT_RAD}
         sites |= {factor.site for term in spectators for factor in term.factors}
-        return Shape(response, products, spectators, shifts, changed, frozenset(sites), left_out)
+        undriven = {mode: angle for mode, angle in weight.items() if mode not in changed}
+        return Shape(
+            response, products, spectators, shifts, changed, changed | sites, left_out, undriven
+        )
 
 
 def _weights(response: Response, shifts: dict[Charge, Reals]) -> dict[str, float]:

@@ -1,29 +1,35 @@
-"""The probability that a schedule's accepted outcome occurs."""
+"""The simulator's one entry: the chance of acceptance, and the last state of any sites."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ionc.device.noise import without_noise
-from ionc.simulator.engines import ENGINES, Job
+from ionc.simulator.engines import ENGINES, FIXED_CUTOFFS, Job
 from ionc.simulator.estimate import Estimate, Goal, Progress
-from ionc.simulator.model import Model, ModelBuilder
-from ionc.simulator.noise import site_noise
-from ionc.simulator.plan import make_plans
-from ionc.simulator.rabi_drift import light_variants
+from ionc.simulator.model_choice import Choice, ModelChooser
 from ionc.simulator.sampling import Sampler
-from ionc.simulator.trajectory import Setting
-from pulses.device import Device
+from ionc.simulator.shots import Shots
+from ionc.simulator.tally import GROUPS
 from pulses.errors import InputError
 from pulses.schedule import Schedule
 
 Engine = Literal["auto", "trajectories", "density", "qutip"]
 
+BRIEF_S = 2.0
+"""Starting workers takes about so long, so a briefer job has none."""
+CHEAP_TRAJECTORY_S = 4e-3
+"""Cheaper trajectories are run four times as often as the least number, for a tighter error."""
+
 
 def simulate_schedules(
     schedules: Sequence[Schedule],
     *,
+    keep: Sequence[str] = (),
+    until_ns: int | None = None,
     noise: bool = True,
     precision: float = 0.03,
     seed: int = 0,
@@ -36,6 +42,10 @@ def simulate_schedules(
 
     `precision` is the relative standard error to reach on each probability or, within each of
     the `groups` of schedules, relative to the group's largest.
+
+    For one schedule, the result also has the joint state of the sites to `keep`, in the bare frame
+    and in accepted shots. With `until_ns`, it has each one's own state at that time, in all shots.
+    `precision` then holds for each element of each site's density matrix too.
     """
     if not 0 < precision <= 1:
         raise InputError(f"The precision must be above 0 and at most 1, not {precision:g}.")
@@ -45,23 +55,28 @@ def simulate_schedules(
         raise InputError(f"The seed must not be negative, and is {seed}.")
     if any(schedule.device != schedules[0].device for schedule in schedules):
         raise InputError("Schedules that are simulated together must be for one device.")
+    if keep and len(schedules) > 1:
+        raise InputError("States are kept for one schedule at a time.")
     device = schedules[0].device if noise else without_noise(schedules[0].device)
+    if until_ns is not None:
+        schedules = [schedule.model_copy(update={"accept": {}}) for schedule in schedules]
+
+    def solve(choice: Choice) -> Estimate:
+        least = GROUPS * (4 if choice.trajectory_s < CHEAP_TRAJECTORY_S else 1)
+        is_brief = choice.trajectory_s * 8 * least < BRIEF_S
+
+        def sampler(shots: Shots) -> Sampler:
+            goal, cores = Goal(precision, groups), 1 if is_brief else workers
+            return Sampler(shots.setting, goal, seed, cores, until_ns is None, least)
+
+        estimate = ENGINES[engine](Job(choice.shots, sampler, progress))
+        errors = [
+            miss.in_accepted_state(chance) if keep else miss.in_probability(chance)
+            for miss, chance in zip(choice.misses, estimate.probabilities.tolist(), strict=True)
+        ]
+        return replace(estimate, model_errors=np.array(errors))
+
     with threadpool_limits(1):
-        models, setting = prepare(schedules, device)
-        sampler = Sampler(setting, Goal(precision, groups), seed, workers)
-        return ENGINES[engine](Job(models, sampler, progress))
-
-
-def prepare(
-    schedules: Sequence[Schedule], device: Device, builder: ModelBuilder | None = None
-) -> tuple[list[list[Model]], Setting]:
-    """The models, indexed [strength of the lasers, shot], and what their trajectories share.
-
-    A `builder` for the same trap shares its Hamiltonians, and its device's noise times the kicks.
-    """
-    builder = builder or ModelBuilder(device, (p for s in schedules for p in s.every_pulse()))
-    lit, weights = light_variants(builder.shapes, schedules, device)
-    models = [[builder.build(schedule) for schedule in own] for own in lit]
-    ground, timing = device.qubit.lower, site_noise(builder.device)
-    variants = [make_plans(variant, ground, timing) for variant in models]
-    return models, Setting(variants, tuple(weights), ground, site_noise(device), timing)
+        frees_modes = engine not in FIXED_CUTOFFS
+        chooser = ModelChooser(schedules, device, precision, keep, until_ns, frees_modes, workers)
+        return chooser.solved(solve)

@@ -28,3 +28,10 @@ class DenseState:
     def collapse(self, site: str, action: Array) -> None:
         self.apply_local(site, action)
         self.tensor = self.tensor / np.linalg.norm(self.tensor)
+
+
+def padded(tensor: Array, shape: Sequence[int]) -> Array:
+    """With zeros added at the end of each axis."""
+    larger = np.zeros(shape, complex)
+    larger[tuple(map(slice, tensor.shape))] = tensor
+    return larger

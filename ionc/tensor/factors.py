@@ -108,16 +108,17 @@ def displacement(amplitude: complex, cutoff: int) -> Array:
     return (vectors * phases) @ vectors.conj().T
 
 
-def displacement_elements(amplitude: complex, count: int) -> Array:
-    """⟨n|D(α)|m⟩ for n and m below `count`, with no effect of a cutoff."""
-    size, elements = abs(amplitude) ** 2, np.zeros((count, count), complex)
+def displacement_elements(amplitude: complex, count: int, columns: int | None = None) -> Array:
+    """⟨n|D(α)|m⟩ for n below `count` and m below `columns`, with no effect of a cutoff."""
+    columns = count if columns is None else columns
+    size, elements = abs(amplitude) ** 2, np.zeros((count, columns), complex)
     orders, lower = np.arange(count), np.zeros(count)
     factorials = np.cumsum(np.log(orders.clip(1)))
     band = np.exp((orders * np.log(max(size, 1e-300)) - size - factorials) / 2)
     phases = np.exp(1j * np.angle(amplitude) * orders)
-    for m in range(count):
+    for m in range(columns):
         elements[m:, m] = (band * phases)[: count - m]
-        elements[m, m:] = (band * (-1) ** orders / phases)[: count - m]
+        elements[m, m:] = (band * (-1) ** orders / phases)[: columns - m]
         step = (2 * m + 1 + orders - size) * band - np.sqrt(m * (m + orders)) * lower
         lower, band = band, step / np.sqrt((m + 1) * (m + 1 + orders))
     return elements

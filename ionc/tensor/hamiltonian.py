@@ -78,6 +78,17 @@ class Hamiltonian:
         return bases
 
     @cached_property
+    def phonon_steps(self) -> list[list[int]]:
+        """For each term, the phonons that it adds to each of its modes."""
+        return [[f.order for f in term.factors if isinstance(f, Ladder)] for term in self.terms]
+
+    @cached_property
+    def is_exchange(self) -> bool:
+        """Whether it only moves phonons between two modes."""
+        two_modes = len(self.modes) == 2 and not self.flips
+        return two_modes and all(sorted(steps) == [-1, 1] for steps in self.phonon_steps)
+
+    @cached_property
     def gauge(self) -> "Gauge":
         return Gauge([term.factors for term in self.terms])
 

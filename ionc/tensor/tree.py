@@ -14,6 +14,7 @@ import numpy as np
 
 from ionc.tensor.factors import Array, Reals
 from ionc.tensor.low_rank import truncate
+from ionc.tensor.memory import require_memory
 from ionc.tensor.operator import on_axis
 from pulses.errors import LimitError
 
@@ -115,6 +116,7 @@ def _check_size(amplitudes: int, sites: Collection[str]) -> None:
             f"tensor, and the limit is {MAX_ROOT:,}. "
             "Use fewer phonons (in an experiment, a smaller tau or scale) or fewer entangled modes."
         )
+    require_memory(amplitudes, f"The state of {', '.join(sorted(sites))}")
 
 
 class State:
@@ -124,6 +126,16 @@ class State:
         self.threshold = threshold
         """The weight that one packing may discard."""
         self._roots: dict[str, Node] = {}
+
+    @classmethod
+    def mixed(cls, sizes: Mapping[str, int], density: Array, threshold: float) -> "State":
+        """A purification of the joint density matrix of some sites."""
+        weights, vectors = np.linalg.eigh(density / np.trace(density))
+        large = np.cumsum(weights.clip(0)) > threshold
+        factor = (vectors[:, large] * np.sqrt(weights[large])).reshape(*sizes.values(), -1, 1)
+        state = cls(threshold)
+        state._adopt(Node.of([*sizes, "(mixture)"], factor))
+        return state
 
     def copy(self) -> "State":
         twin = State(self.threshold)
@@ -136,8 +148,11 @@ class State:
         self._adopt(Node(root.legs, tensor, root.sites))
 
     def apply_local(self, site: str, action: Array) -> None:
-        """Apply a unitary on one site, given as a matrix or as its diagonal."""
-        self._adopt(self._root(site, len(action)).acted_on(site, action))
+        """Apply an isometry on one site, given as a matrix or as its diagonal."""
+        self._adopt(self._root(site, action.shape[-1]).acted_on(site, action))
+
+    def size_of(self, site: str) -> int:
+        return self._root(site, 1).size_of(site)
 
     def density(self, site: str, size: int) -> Array:
         """The reduced density matrix of one site."""

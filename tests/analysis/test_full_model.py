@@ -10,6 +10,7 @@ from scipy.integrate import solve_ivp
 from scipy.special import jv
 
 import ionc
+from ionc.analysis.spectators import Occupation, Spectators
 from ionc.analysis.verify import verify_gates
 from ionc.circuit import (
     BeamSplitter,
@@ -27,13 +28,13 @@ from ionc.circuit import (
 from ionc.compiler import compile_circuit
 from ionc.device import load_device
 from ionc.device.interaction import respond
-from ionc.simulator.full_field import phasor
-from ionc.simulator.full_light import SPECTATORS, play
-from ionc.simulator.full_spectators import Occupation, Spectators, Stirring
+from ionc.simulator.full.dense import lights_of, play
+from ionc.simulator.full.field import phasor
+from ionc.simulator.full.motion import SPECTATORS
 from ionc.tensor.dense import DenseState
-from pulses import Chirp, Envelope, InputError, LimitError, Pulse, Tone
+from pulses import Chirp, Envelope, InputError, Pulse, Tone
 
-STIRRED = Stirring(1, 1, 1, 1)
+NO_SPECTATORS = Spectators.of({})
 
 
 def last_check(compiled, gain=1.0, model="full"):
@@ -67,9 +68,10 @@ def pulse_of(device, channel, *tones, duration_ns=3_000, ramp_ns=1_000, swept_hz
 
 def played(device, pulses, sites, start, spectators):
     """Indexed [spectators, *sites, column]."""
-    first = np.eye(len(spectators.energies_hz))[0]
-    state = DenseState([SPECTATORS, *sites], np.multiply.outer(first, start))
-    list(play(device, pulses, state, spectators))
+    first, ion = np.eye(spectators.basis.size)[0], sites[0]
+    state = DenseState([SPECTATORS, *sites], np.multiply.outer(first, start + 0j))
+    lights = lights_of(device, pulses, {ion: np.abs(start).reshape(8, -1).any(axis=1)}, 1e-4)
+    play(lights, state, {ion: (*range(8),)}, spectators.modes, spectator_basis=spectators.basis)
     return state.tensor
 
 
@@ -91,7 +93,7 @@ def test_the_steps_agree_with_direct_integration_of_all_levels(chain):
     start = np.outer(np.ones(8) / 8**0.5, qutip.coherent(cutoff, 0.9j).full())
     times = (pulse.start_ns * 1e-9, pulse.end_ns * 1e-9)
     wanted = solve_ivp(slope, times, start.ravel(), "DOP853", rtol=1e-8, atol=1e-9).y[:, -1]
-    found = played(device, [pulse], ["a", "a.y"], start[..., None], Spectators())
+    found = played(device, [pulse], ["a", "a.y"], start[..., None], NO_SPECTATORS)
     assert np.linalg.norm(found.ravel() - wanted) < 3e-4
 
 
@@ -104,13 +106,11 @@ def test_an_occupied_spectator_costs_what_it_costs_at_full_cutoff(chain, sideban
     levels = np.eye(8)[:, [device.qubit.lower, device.qubit.upper]] / 2**0.5
     purified = np.diag(np.sqrt(chances))
     start = np.einsum("lc,nm->lncm", levels, purified).reshape(8, len(chances), -1)
-    (end,) = played(device, pulses, ["a", "a.x"], start, Spectators())
+    (end,) = played(device, pulses, ["a", "a.x"], start, NO_SPECTATORS)
     wanted = np.einsum("lncm,nm->lc", end.reshape(8, len(chances), 2, -1), purified)
 
-    spectators, mean = Spectators(), chances @ numbers
-    spectators.add(
-        "a.x", mode_hz, Occupation(mean, (chances @ (numbers - mean) ** 2) ** 0.5), STIRRED
-    )
+    mean = chances @ numbers
+    spectators = Spectators.of({"a.x": Occupation(mean, (chances @ (numbers - mean) ** 2) ** 0.5)})
     found = played(device, pulses, ["a"], levels, spectators)[0]
     lost = 1 - np.linalg.norm(wanted) ** 2
     assert lost > 1e-5
@@ -177,13 +177,6 @@ def test_a_weak_beam_splitter_leaves_the_overlap_of_two_coherent_states(chain):
     assert last_check(compiled, 0.97).infidelity == pytest.approx(lacking, rel=0.1)
 
 
-def test_two_beams_at_once_on_one_ion_are_refused(chain):
-    device = chain("a")
-    pulses = [pulse_of(device, channel, (0, 0.1)) for channel in ("X:a", "Y:a")]
-    with pytest.raises(LimitError, match="two beams at once on ion a"):
-        played(device, pulses, ["a"], np.eye(8), Spectators())
-
-
 def test_an_unknown_model_is_refused():
     with pytest.raises(InputError, match=r"no model 'exact'\. Choose from: default, full"):
         ionc.verify("experiment.toml", model="exact")
@@ -203,8 +196,7 @@ def test_the_default_model_counts_the_force_at_twice_the_tones_detuning(chain):
     half_hz = device.mode["z1"].frequency_hz / 2
     tones = (half_hz, 0.15), (-half_hz, 0.15)
     pulse = pulse_of(device, "Z:a", *tones, duration_ns=120_000, ramp_ns=40_000, swept_hz=0.0)
-    spectators = Spectators()
-    spectators.add("z1", 2 * half_hz, Occupation(), STIRRED)
+    spectators = Spectators.of({"z1": Occupation()})
     levels = np.eye(8)[:, [device.qubit.lower, device.qubit.upper]] / 2**0.5
     _, excited = played(device, [pulse], ["a"], levels, spectators)
     assert respond(device, pulse).left_out == pytest.approx(np.linalg.norm(excited) ** 2, rel=0.2)

@@ -28,7 +28,7 @@ from ionc.circuit import (
 )
 from ionc.device.noise import SOURCES, scaled_noise
 from ionc.observables import Z, n
-from ionc.simulator import state_sampling
+from ionc.simulator import shots
 
 ALPHA = 0.6 + 0.5j
 Q, M = Qudit("q"), Mode("m")
@@ -226,7 +226,9 @@ def test_noisy_readings_agree_with_the_density_engine(simulate, chain):
 
 
 def test_measuring_discarded_modes_on_the_way_changes_nothing(simulate, monkeypatch):
-    monkeypatch.setattr(state_sampling, "FEW_OTHER_MODES", 0)
+    for limit in ("FEW_OTHER_MODES", "WHOLE_AMPLITUDES", "SUMMED_AMPLITUDES"):
+        monkeypatch.setattr(shots, limit, 0)
+    monkeypatch.setattr("ionc.simulator.model_choice.ModelChooser._runs", 1e9)
     gates = Force("q", "m", 0.8), Rotation("q", 0.4), Discard(modes=("m",))
     found = simulate([Q, M], *gates, precision=0.02).expect("Z(q)")
     assert found.error > 0

@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 
 import ionc
-from ionc.simulator.full_light import SPECTATORS, play
-from ionc.simulator.full_spectators import Spectators
+from ionc.simulator.full.dense import lights_of, play
 from ionc.simulator.model import ModelBuilder
 from ionc.tensor.dense import DenseState
 from ionc.tensor.hamiltonian import frame_phases
@@ -52,9 +51,11 @@ def cooled(device, shape):
 
 def full_state(schedule, shape):
     device = schedule.device
-    state = DenseState([*device.ions, *device.mode, SPECTATORS], cooled(device, shape)[..., None])
-    list(play(device, schedule.pulses, state, Spectators()))
-    return state.tensor[..., 0]
+    state = DenseState([*device.ions, *device.mode], cooled(device, shape))
+    start = dict.fromkeys(device.ions, np.eye(len(device.levels))[device.qubit.lower])
+    levels = dict.fromkeys(device.ions, (*range(len(device.levels)),))
+    play(lights_of(device, schedule.pulses, start, 1e-5), state, levels)
+    return state.tensor
 
 
 def default_state(schedule, shape):
@@ -87,11 +88,7 @@ def test_a_stored_schedule_still_exports_to_the_file_that_trical_ran(name, tmp_p
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_full_model_matches_trical(name, monkeypatch):
-    if name == "lines":  # Square pulses at 1 MHz need finer steps than gates do.
-        monkeypatch.setattr("ionc.simulator.full_light.STEP_CYCLES", 0.05)
-    if name == "raman_ms":  # The steps' error in the angle adds up over 900 turns of the modes.
-        monkeypatch.setattr("ionc.simulator.full_light.STEP_RAD", 0.05)
+def test_the_full_model_matches_trical(name):
     schedule = load_schedule(DATA / f"{name}.json")
     wanted = trical_state(name, schedule.device)
     found = full_state(schedule, wanted.shape)

@@ -1,0 +1,311 @@
+"""Chooses between the reduced and the full model for each burst: by accuracy, and then by cost.
+
+A small job is played in the full model throughout. In a larger one, each distinct burst is compared
+with the full model, at the phonon numbers that trial trajectories find. Those that differ most are
+then played in it, and the differences that remain add up to the result's model error.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf, prod, sqrt
+from typing import TypeVar
+
+import numpy as np
+
+from ionc.device.noise import without_noise
+from ionc.simulator.bursts import BurstKey, burst_key
+from ionc.simulator.cutoffs import History
+from ionc.simulator.full.exposure import spots_by_ion
+from ionc.simulator.full.marching import seconds_to_march
+from ionc.simulator.full.modulation import exact_modulation
+from ionc.simulator.full.motion import SPECTATORS
+from ionc.simulator.full.stepping import SpectatorsDriven
+from ionc.simulator.miss import Miss
+from ionc.simulator.model import Model, ModelBuilder
+from ionc.simulator.model_error import compared, shot_miss, thermal_miss
+from ionc.simulator.noise import site_noise
+from ionc.simulator.rabi_drift import laser_strengths
+from ionc.simulator.shots import Shots
+from ionc.simulator.treatment import Treatment
+from ionc.simulator.workers import spread
+from ionc.tensor.factors import PHONONS, Reals
+from pulses.device import Device
+from pulses.errors import LimitError
+from pulses.schedule import Schedule
+from pulses.waveform import Pulse
+
+T = TypeVar("T")
+
+COARSEST_PRECISION = 0.01
+EXACT_SHARE, SAMPLED_SHARE = 0.1, 0.3
+"""Of the precision, for the model's error in a summed result and in a sampled one."""
+SUMMED_RUNS, SAMPLED_RUNS = 3, 150
+"""About what each kind of result costs, in trajectories."""
+TRIFLING_S = 3.0
+"""A job that takes less in the full model is not worth comparing."""
+AFFORDABLE_S = 60.0
+"""The time that a job may spend on the full model to gain its last digit."""
+INTOLERABLE = 2e-3
+"""A burst whose reduced model has a larger infidelity is played in full, whatever that costs."""
+OCCUPIED = 0.02
+"""The population from which a level takes part in a comparison."""
+GUESSED_CUTOFF = 14
+MANY_COMPARISONS = 24
+"""Fewer take less time than starting workers does."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    shots: Shots
+    treatment: Treatment
+    misses: list[Miss]
+    """Of each shot."""
+    trajectory_s: float = inf
+    """About how long one trajectory takes, if every pulse is in the full model."""
+
+
+class ModelChooser:
+    def __init__(
+        self,
+        schedules: Sequence[Schedule],
+        device: Device,
+        precision: float,
+        kept: Sequence[str] = (),
+        until_ns: int | None = None,
+        frees_modes: bool = True,
+        workers: int | None = 1,
+    ) -> None:
+        """`device` is the schedules' own, with the noise to simulate."""
+        self.schedules, self.device, self.precision = schedules, device, precision
+        self.kept, self.frees_modes, self.workers = tuple(kept), frees_modes, workers
+        pulses = [pulse for schedule in schedules for pulse in schedule.every_pulse()]
+        end_ns = inf if until_ns is None else until_ns
+        self.builder = ModelBuilder(device, pulses).varied(until_ns=end_ns)
+        self.is_noisy = device != without_noise(device)
+        share = SAMPLED_SHARE if self.is_noisy else EXACT_SHARE
+        duration_s = max(schedule.duration_ns for schedule in schedules) * 1e-9
+        accuracy = share * min(precision, COARSEST_PRECISION)
+        self.reduced = Treatment.of(device, pulses, duration_s, accuracy)
+        self._driven = set(kept).intersection(device.mode)
+        self._misses: dict[BurstKey, Miss] = {}
+
+    def solved(self, solve: Callable[[Choice], T]) -> T:
+        """It starts again if a mode that was taken for a spectator turns out to be driven."""
+        while True:
+            try:
+                return solve(self.choose())
+            except SpectatorsDriven as modes:
+                self._driven.update(modes.args)
+                vars(self).pop("_all_light", None)
+
+    def choose(self) -> Choice:
+        whole_s = self._runs * self._all_light[1]
+        if whole_s < TRIFLING_S:
+            return self._judged(self._all_light[0])
+        doubtful = {key for key, uses in self._uses.items() if self._is_doubtful(uses[0])}
+        if whole_s < AFFORDABLE_S and any(
+            self.reduced.is_light(self._uses[k][0]) for k in doubtful
+        ):
+            return self._judged(self._all_light[0])
+        choice = self._judged(self._with_full(self.reduced, doubtful))
+        if max(miss.in_any_probability for miss in choice.misses) <= self.reduced.accuracy:
+            return choice
+        if whole_s < AFFORDABLE_S:
+            return self._judged(self._all_light[0])
+        better = self._worth_playing_in_full(choice)
+        return self._judged(self._with_full(choice.treatment, better)) if better else choice
+
+    def shots(self, treatment: Treatment, device: Device | None = None) -> Shots:
+        """Under the noise of another `device`, with the same Hamiltonians and timing of kicks."""
+        device, builder = device or self.device, self.builder.varied(treatment=treatment)
+        strengths, weights = laser_strengths(builder.shapes, self.schedules, device.rabi_drift)
+        schedules = [schedule.model_copy(update={"device": device}) for schedule in self.schedules]
+        return Shots(
+            models=[list(map(builder.varied(strength=s).build, schedules)) for s in strengths],
+            weights=weights,
+            ground=device.qubit.lower,
+            noise=site_noise(device),
+            timing=site_noise(self.device),
+            precision=self.precision,
+            kept=self.kept,
+            kept_ions=frozenset(self.kept).intersection(device.ions),
+            frees_modes=self.frees_modes,
+        )
+
+    @cached_property
+    def _runs(self) -> float:
+        slots = (prod(len(slot.alternatives) for slot in s.slots) for s in self.schedules)
+        return SAMPLED_RUNS if self.is_noisy else min(SUMMED_RUNS * max(slots), SAMPLED_RUNS)
+
+    @cached_property
+    def _uses(self) -> dict[BurstKey, list[list[Pulse]]]:
+        """The bursts as the reduced model groups them."""
+        return _by_key(map(self.builder.build, self.schedules))
+
+    @cached_property
+    def _all_light(self) -> tuple[Treatment, float]:
+        """The treatment with all light in the full model, and the seconds for one trajectory."""
+        treatment = replace(self.reduced, all_light=True)
+        with suppress(LimitError):  # A slot may then share a burst with another pulse.
+            if self.frees_modes:
+                builder = self.builder.varied(treatment=treatment)
+                bursts = [burst for each in self.schedules for burst in builder.bursts(each)]
+                treatment = self._with_sites(treatment, bursts)
+                lights = [burst for burst in bursts if treatment.is_light(burst)]
+                return treatment, _seconds(
+                    treatment, lights, self._guessed_sizes(treatment, bursts)
+                )
+        return treatment, inf
+
+    def _with_full(self, treatment: Treatment, keys: Iterable[BurstKey]) -> Treatment:
+        changed = replace(treatment, bursts=treatment.bursts.union(keys))
+        if not changed.bursts:
+            return treatment
+        builder = self.builder.varied(treatment=changed)
+        return self._with_sites(changed, [b for s in self.schedules for b in builder.bursts(s)])
+
+    def _with_sites(self, treatment: Treatment, bursts: Sequence[list[Pulse]]) -> Treatment:
+        """A mode that any other kind of pulse touches needs a site of its own."""
+        driven = set(self._driven)
+        for pulses in {burst_key(pulses): pulses for pulses in bursts}.values():
+            if not treatment.is_full(pulses):
+                driven.update(*(self.builder.shapes.of(pulse).solved for pulse in pulses))
+            elif not treatment.is_light(pulses):
+                driven.update(exact_modulation(self.device, pulses).modes)
+        return treatment.with_sites(bursts, driven.intersection(self.device.mode), self.frees_modes)
+
+    def _guessed_sizes(self, treatment: Treatment, bursts: Iterable[list[Pulse]]) -> dict[str, int]:
+        sizes = {SPECTATORS: 1 + len(treatment.spectators)}
+        levels: dict[str, set[int]] = defaultdict(set)
+        for pulses in {burst_key(pulses): pulses for pulses in bursts}.values():
+            if not treatment.is_light(pulses):
+                changed = (self.builder.shapes.of(pulse).changed for pulse in pulses)
+                sizes |= dict.fromkeys(frozenset().union(*changed), GUESSED_CUTOFF)
+                continue
+            light = treatment.light(pulses)
+            for flip in light.flips:
+                levels[flip.site] |= {flip.to, flip.start}
+            pushes = dict(zip(self.device.mode, light.stirring.amplitude.tolist(), strict=True))
+            for mode in light.driven:
+                guess = min(5 + round(4 * pushes[mode]), GUESSED_CUTOFF)
+                sizes[mode] = max(sizes.get(mode, 0), guess)
+        return sizes | {ion: len(reached) for ion, reached in levels.items()}
+
+    def _is_doubtful(self, pulses: list[Pulse]) -> bool:
+        """Whether the reduced model's own estimate condemns it, or it would cost more."""
+        if len({self.device.channel[pulse.channel].kind for pulse in pulses}) > 1:
+            return False
+        shapes = [self.builder.shapes.of(pulse) for pulse in pulses]
+        stray = sum(shape.response.left_out for shape in shapes)
+        starts = np.array([mode.initial_phonons for mode in self.device.modes])
+        if (
+            stray + thermal_miss(self.device, (s.dropped for s in shapes), starts).infidelity
+            > INTOLERABLE
+        ):
+            return True
+        modes = {site for shape in shapes for site in shape.changed if site in self.device.mode}
+        return self.frees_modes and self.reduced.is_light(pulses) and len(modes) > 2
+
+    def _judged(self, treatment: Treatment) -> Choice:
+        """Compare what is left in the reduced model. An intolerable burst is taken out of it."""
+        shots = self.shots(treatment)
+        uses = _by_key(shots.models[0])
+        reduced = {key: own for key, own in uses.items() if not treatment.is_full(own[0])}
+        history = shots.trials[1] if reduced else History()
+        occupations = {key: self._phonons(own, history) for key, own in uses.items()}
+        tasks = {
+            key: (
+                self.device,
+                treatment.accuracy,
+                light,
+                occupations[key],
+                self._levels(own, history),
+            )
+            for key, own in reduced.items()
+            if key not in self._misses and (light := [p for p in own[0] if treatment.is_light([p])])
+        }
+        workers = self.workers if len(tasks) >= MANY_COMPARISONS else 1
+        self._misses.update(zip(tasks, spread(compared, tasks.values(), workers), strict=True))
+        misses = {}
+        for key, (pulses, *_) in uses.items():
+            if key in reduced:
+                dropped = (self.builder.shapes.of(pulse).dropped for pulse in pulses)
+                misses[key] = thermal_miss(self.device, dropped, occupations[key])
+                misses[key] += self._misses.get(key, Miss())
+                if electrodes := [p for p in pulses if not treatment.is_light([p])]:
+                    residual = self.builder.residual(electrodes, electrodes == pulses)
+                    misses[key] += residual.miss(occupations[key])
+            elif treatment.is_light(pulses):
+                misses[key] = treatment.light(pulses).miss(occupations[key])
+            else:
+                misses[key] = Miss(exact_modulation(self.device, pulses).miss(occupations[key]))
+        self._judgements = {key: misses[key] for key in reduced if self._is_pure(uses[key][0])}
+        if bad := [k for k, miss in self._judgements.items() if miss.infidelity > INTOLERABLE]:
+            is_small = self._runs * self._all_light[1] < AFFORDABLE_S
+            return self._judged(self._with_full(self._all_light[0] if is_small else treatment, bad))
+        totals = [shot_miss(self.device, model.bursts, misses) for model in shots.models[0]]
+        return Choice(shots, treatment, totals, inf if reduced else self._all_light[1])
+
+    def _is_pure(self, pulses: Sequence[Pulse]) -> bool:
+        return len({self.device.channel[pulse.channel].kind for pulse in pulses}) == 1
+
+    def _phonons(self, uses: Sequence[list[Pulse]], history: History) -> Reals:
+        """The RMS over some of a burst's uses of what each mode holds as it begins."""
+        squares = []
+        for pulses in uses[:: len(uses) // 16 + 1]:
+            time_s, modes = pulses[0].start_ns * 1e-9, self.device.modes
+            thermal = (mode.initial_phonons + mode.heating_per_s * time_s for mode in modes)
+            found = (history.at((mode.name, PHONONS), time_s) for mode in modes)
+            squares.append(np.square(list(map(max, thermal, found))))
+        return np.sqrt(np.mean(squares, axis=0))
+
+    def _levels(self, uses: Sequence[list[Pulse]], history: History) -> dict[str, set[int]]:
+        """Those that each lit ion holds as some use of a burst begins."""
+        times_s = [pulses[0].start_ns * 1e-9 for pulses in uses[:: len(uses) // 16 + 1]]
+        every, ground = range(len(self.device.levels)), self.device.qubit.lower
+        return {
+            ion: {k for k in every if any(history.at((ion, k), t) > OCCUPIED for t in times_s)}
+            or {ground}
+            for ion in spots_by_ion(self.device, uses[0])
+        }
+
+    def _worth_playing_in_full(self, choice: Choice) -> list[BurstKey]:
+        """The worst bursts, if those that can be afforded would halve the model error."""
+        if not self.frees_modes:
+            return []
+        uses, cutoffs = _by_key(choice.shots.models[0]), choice.shots.trials[0].cutoffs
+        squares = {key: len(uses[key]) * miss.infidelity for key, miss in self._judgements.items()}
+        worst, left = [], sum(squares.values())
+        for key in sorted(squares, key=lambda key: -squares[key]):
+            if sqrt(max(left, 0)) < sqrt(sum(squares.values())) / 2:
+                break
+            worst.append(key)
+            left -= squares[key]
+        treatment, bursts = self._with_full(choice.treatment, worst), [b[0] for b in uses.values()]
+        sizes = self._guessed_sizes(treatment, bursts)
+        sizes |= {mode: cutoff for (mode, _), cutoff in sorted(cutoffs.items())}
+        lights = [pulses for key in worst for pulses in uses[key] if treatment.is_light(pulses)]
+        return worst if self._runs * _seconds(treatment, lights, sizes) < AFFORDABLE_S else []
+
+
+def _by_key(models: Iterable[Model]) -> dict[BurstKey, list[list[Pulse]]]:
+    uses = defaultdict(list)
+    for pulses, _ in (burst for model in models for burst in model.bursts):
+        uses[burst_key(pulses)].append(pulses)
+    return uses
+
+
+def _seconds(
+    treatment: Treatment, bursts: Sequence[list[Pulse]], sizes: Mapping[str, int]
+) -> float:
+    """For some bursts of light, if the sites of each are entangled with all the others."""
+    total, distinct = 0.0, {burst_key(pulses): pulses for pulses in bursts}
+    for key, uses in Counter(map(burst_key, bursts)).items():
+        if (light := treatment.light(distinct[key])).ions:
+            lit = [sizes.get(site, GUESSED_CUTOFF) for site in light.sites]
+            others = prod(size for site, size in sizes.items() if site not in light.sites)
+            total += uses * seconds_to_march(light, lit, min(others, prod(lit)))
+    return total
