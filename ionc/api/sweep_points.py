@@ -17,7 +17,8 @@ from ionc.api.compilation import as_compilation
 from ionc.api.progress import silent
 from ionc.api.simulation import Options, simulate_compilation
 from ionc.api.sweep_axes import Axis, label
-from ionc.device.calibration import changed_calibration, make_device, merged
+from ionc.device.calibration import changed_calibration, make_device
+from ionc.device.layering import merged
 from ionc.device.noise import without_noise
 from ionc.learning.experiment import Experiment
 from ionc.learning.loading import load_problem

@@ -1,14 +1,13 @@
 """Read a calibration file, with any base that it builds on, into the device table."""
 
 import os
-from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
 from ionc.device import drives, levels, modes, wiring
+from ionc.device.layering import Table, layered
 from ionc.device.settings import Calibration, require_known
 from ionc.device.species import SPECIES
 from pulses.device import Device
@@ -18,14 +17,6 @@ from pulses.reading import check_format_version, explain, read_table, suggest, v
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
 MAX_BASES = 16
-
-Table = dict[str, Any]
-
-_ION_OF_ENTRY: dict[str, Callable[[str], str]] = {
-    "sites": lambda ion: ion,
-    "modes": lambda mode: mode.rpartition(".")[0],
-    "wiring": lambda channel: channel.partition(":")[2],
-}
 
 
 def shipped_devices() -> list[str]:
@@ -95,26 +86,8 @@ def _read_with_base(path: Path, depth: int) -> Table:
 
 
 def _layered(base: Table, base_path: Path, table: Table) -> Table:
-    base_ions = validate(Calibration, base, str(base_path)).trap.ions
-    match table:
-        case {"trap": {"ions": list(ions)}}:
-            base = _without_ions(base, {ion for ion in base_ions if ion not in ions})
-    return merged(base, table)
-
-
-def _without_ions(base: Table, gone: set[str]) -> Table:
-    """A base without the sites, local modes and wiring of ions that a shorter chain leaves out."""
-    return base | {
-        table: {name: value for name, value in base.get(table, {}).items() if ion(name) not in gone}
-        for table, ion in _ION_OF_ENTRY.items()
-    }
-
-
-def merged(base: Any, override: Any) -> Any:
-    """Tables merge key by key; any other value replaces the base's."""
-    if isinstance(base, dict) and isinstance(override, dict):
-        return base | {key: merged(base.get(key), value) for key, value in override.items()}
-    return override
+    validate(Calibration, base, str(base_path))
+    return layered(base, table)
 
 
 def _device_table(calibration: Calibration) -> Table:
