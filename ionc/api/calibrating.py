@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ionc.api.output import check_output, write_output
+from ionc.api.output import JOB, Source, check_output, write_output
 from ionc.api.progress import Progress, silent
 from ionc.device.calibration import changed_calibration, load_device
 from ionc.device.settings import require_known
@@ -143,10 +143,12 @@ def write_scans(
     modes: Sequence[str] = (),
     shots: int = 200,
     window: float = 1.0,
+    overwrite: bool = False,
 ) -> WrittenScans:
     """Write a schedule for each point of the standard scans, and a table for their counts.
 
-    Without `ions` or `modes`, all are scanned. `window` widens the spectroscopy.
+    Without `ions` or `modes`, all are scanned. `window` widens the spectroscopy. Other scans in
+    `output` move to a folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     if not LEAST_SHOTS <= shots <= MOST_SHOTS:
         raise InputError(f"The shots must be from {LEAST_SHOTS} to {MOST_SHOTS:,}, not {shots}.")
@@ -166,11 +168,11 @@ def write_scans(
         for scan in plan.scans
         for schedule in scan.schedules(loaded)
     }
-    files[PLAN] = plan.model_dump_json(exclude_none=True) + "\n"
+    files[PLAN] = plan_json = plan.model_dump_json(exclude_none=True) + "\n"
     files[TEMPLATE] = csv_text(_template_rows(plan, loaded))
     if check_output(directory, files) and not (directory / PLAN).exists():
         raise InputError(f"{directory}: holds the files of another ionc command. Choose another.")
-    write_output(directory, files)
+    write_output(directory, files, Source.of(JOB, plan_json, loaded.model_dump_json()), overwrite)
     return WrittenScans(loaded, plan.scans, directory, design.warnings)
 
 
@@ -210,7 +212,7 @@ def require_new(path: Path) -> None:
         raise InputError(
             f"{path}: exists, and ionc calibrate never replaces it. Choose a new name."
         )
-    check_output(path.parent, (), keep_others=True)
+    check_output(path.parent)
 
 
 def _labels(device: Device) -> dict[str, Any]:

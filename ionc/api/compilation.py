@@ -1,5 +1,6 @@
 """`ionc compile`: the schedule of a circuit, or one for each circuit of each query."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from ionc.api.capacity import check_fit
 from ionc.api.circuit_compilation import CircuitCompilation, DeviceSource, Tolerance, compile_one
 from ionc.api.job import CompiledShot, Job, with_shots
-from ionc.api.output import check_output, write_output
+from ionc.api.output import JOB, Source, check_output, write_output
 from ionc.api.progress import Progress, silent
 from ionc.api.shots import plan_shots, wanted_shot_error
 from ionc.api.sources import ExperimentSource, as_experiment, holds_circuit, refuse_options
@@ -72,21 +73,30 @@ def compile(
     tolerance: Tolerance | None = None,
     shots: int | None = None,
     shot_error: float | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Compilation | CircuitCompilation:
     """Compile a circuit, or those of an experiment; write the schedules if `output` is a directory.
 
     `device`, `recipe`, `tolerance` and `shots` are for a circuit. An experiment's schedules ask for
-    the shots that give a prediction the standard error `shot_error`.
+    the shots that give a prediction the standard error `shot_error`. The files of another job in
+    `output` move to a folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     if output is not None:
-        check_output(Path(output), ())
+        check_output(Path(output))
     settings = {"device": device, "recipe": recipe, "tolerance": tolerance, "shots": shots}
     job = as_job(source, progress, shot_error, **settings)
     if output is None:
         return job
-    write_output(Path(output), job.files())
+    files = job.files()
+    write_output(Path(output), files, job_source(job, files), overwrite)
     return job.located_in(Path(output))
+
+
+def job_source(job: Compilation | CircuitCompilation, files: dict[str, str]) -> Source:
+    """A report stays true while the schedules do, and what they stand for."""
+    meaning = job.ideal.to_dict() if isinstance(job, Compilation) else job.compiled.final_placement
+    return Source.of(JOB, json.dumps(meaning, sort_keys=True), *files.values())
 
 
 def as_job(

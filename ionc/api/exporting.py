@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ionc.analysis.rounding import Rounding, rounding_cost
-from ionc.api.output import check_output, write_output
+from ionc.api.output import Source, check_output, write_output
 from ionc.api.sources import holds_circuit, holds_schedule
 from pulses.display import Summarized
 from pulses.errors import InputError, LimitError
@@ -43,10 +43,16 @@ class Exported(Summarized):
         }
 
 
-def export(source: str | Path | Schedule, to: str, output: str | Path) -> Exported:
-    """Write a target's files, and the rounded schedule if it differs. Other exports are kept."""
+def export(
+    source: str | Path | Schedule, to: str, output: str | Path, *, overwrite: bool = False
+) -> Exported:
+    """Write a target's files, and the rounded schedule if it differs.
+
+    The exports of another schedule of the same name move to a folder `earlier-N`, or are deleted
+    if `overwrite` is set. Other files stay.
+    """
     directory, schedule = Path(output), source if isinstance(source, Schedule) else _load(source)
-    check_output(directory, (), keep_others=True)
+    check_output(directory)
     made = export_schedule(schedule, to)
     files, rounding = dict(made.files), rounding_cost(schedule, made)
     if (
@@ -57,7 +63,8 @@ def export(source: str | Path | Schedule, to: str, output: str | Path) -> Export
             files[f"{file_stem(schedule)}.{to}.rounded.json"] = schedule_json(made.rounded)
         except LimitError as error:
             raise LimitError(f"After rounding for {to}, {error}") from None
-    write_output(directory, files, keep_others=True)
+    made_from = Source.of(f"export:{file_stem(schedule)}", schedule.model_dump_json())
+    write_output(directory, files, made_from, overwrite)
     return Exported(
         schedule, to, tuple(directory / name for name in files), rounding, dict(made.usage)
     )

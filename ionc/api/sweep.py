@@ -66,7 +66,7 @@ def run_sweep(
 ) -> Sweep:
     """Simulate the points that `directory` does not hold yet, and save each as it ends."""
     axes, store = make_axes(settings), PointStore(directory / FOLDER)
-    check_output(store.directory, ())
+    check_output(store.directory)
     points = make_points(as_experiment(experiment), axes, options)
     distinct = {point.fingerprint: point for point in points}
     results = {key: result for key in distinct if (result := store.load(key))}
@@ -101,8 +101,8 @@ def _idle_keys(axes: Sequence[Axis], points: Sequence[Point]) -> Iterator[str]:
             devices[others].add(point.simulated_device)
         if devices and all(len(own) == 1 for own in devices.values()):
             yield (
-                f"{axis.key} does not change the simulated device: its values are equal, a more "
-                "specific key of the calibration replaces it, or --no-noise switches it off."
+                f"{axis.key} does not change the simulated device: its values are equal, nothing "
+                "on this device depends on it, or --no-noise switches it off."
             )
 
 

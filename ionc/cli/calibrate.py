@@ -36,13 +36,20 @@ def scans(
     window: Annotated[
         float, Option(metavar="F", help="Widens the spectroscopy by this factor.")
     ] = 1.0,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Write the standard scans as schedules, with a table for their counts."""
     from ionc.report.scan_tables import scans_table
 
     result = ionc.write_scans(
-        device, output, ions=ion or (), modes=mode or (), shots=shots, window=window
+        device,
+        output,
+        ions=ion or (),
+        modes=mode or (),
+        shots=shots,
+        window=window,
+        overwrite=overwrite,
     )
     summary = result.to_dict()
     advice = f"Play the schedules in {output}, and fill in 'accepted' in {summary['template']}."
@@ -81,6 +88,7 @@ def fit(
         str | None,
         Option(metavar="NAME", help="The calibration to build on. Default: the scans' own."),
     ] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Fit counts, and write a new calibration file and a page of plots.
@@ -90,7 +98,9 @@ def fit(
     from ionc.report.scan_tables import fits_table, values_table
 
     with progress_bars() as progress:
-        result = ionc.fit_scans(scans, counts, output, device=device, progress=progress)
+        result = ionc.fit_scans(
+            scans, counts, output, device=device, overwrite=overwrite, progress=progress
+        )
     tables = [fits_table(result), values_table(result)][: 1 + bool(result.calibration)]
     outcome = wrote(result.calibration) or ["No fit succeeded: no new calibration."]
     show(result.to_dict(), as_json, *tables, *outcome, *wrote(result.page))

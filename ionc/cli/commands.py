@@ -80,6 +80,7 @@ def compile(
     tolerance: options.Tolerance = None,
     shots: options.Shots = None,
     shot_error: options.ShotError = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Write the pulse schedules as lab JSON."""
@@ -89,6 +90,7 @@ def compile(
             output,
             shots=shots,
             shot_error=shot_error,
+            overwrite=overwrite,
             progress=progress,
             **options.compiling(device, recipe, tolerance),
         )
@@ -208,6 +210,7 @@ def run(
     no_budget: Annotated[bool, Option("--no-budget", help="Leave out the error budget.")] = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Compile, verify, simulate, and write a report."""
@@ -222,6 +225,7 @@ def run(
             precision=precision,
             seed=seed,
             workers=workers,
+            overwrite=overwrite,
             progress=progress,
             **options.compiling(device, recipe, tolerance),
         )

@@ -17,10 +17,11 @@ def export(
     schedule: Annotated[Path, Argument(metavar="SCHEDULE", help="A file from ionc compile.")],
     to: Annotated[str, Option(metavar="FORMAT", help="rf-json, npz, artiq, jaqalpaw or oqd.")],
     output: options.Output,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a schedule for a lab's control system."""
-    result = ionc.export(schedule, to, output)
+    result = ionc.export(schedule, to, output, overwrite=overwrite)
     show(result.to_dict(), as_json, export_table(result), *wrote(*result.files))
 
 

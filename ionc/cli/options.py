@@ -64,6 +64,10 @@ Expect = Annotated[
     ),
 ]
 Output = Annotated[Path, output("DIR", "Where to write the files.")]
+Overwrite = Annotated[
+    bool,
+    Option("--overwrite", help="Delete the results that these displace. Default: set them aside."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 ShotError = Annotated[
     float | None,

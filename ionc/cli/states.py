@@ -40,6 +40,7 @@ def states(
     seed: options.Seed = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Show modes' Fock populations and Wigner functions.
@@ -59,6 +60,7 @@ def states(
             precision=precision,
             seed=seed,
             workers=workers,
+            overwrite=overwrite,
             progress=progress,
             **options.compiling(device, recipe, tolerance),
         )

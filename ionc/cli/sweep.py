@@ -30,6 +30,7 @@ def sweep(
     seed: options.Seed = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
     """Simulate a grid of settings, and write a CSV and plots.
@@ -48,6 +49,7 @@ def sweep(
                 precision=precision,
                 seed=seed,
                 workers=workers,
+                overwrite=overwrite,
                 progress=progress,
             )
     except KeyboardInterrupt:

@@ -1,5 +1,6 @@
 """HTML pages, each of them one file that needs no network."""
 
+import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
@@ -13,6 +14,7 @@ from ionc.report.tables import Table
 LONG_ROWS = 40
 """A table with more scrolls in its own box."""
 
+_PLOT_NAME = re.compile(r'<div id="([0-9a-f-]{36})" class="plotly-graph-div"')
 _TEMPLATES = Environment(
     loader=PackageLoader("ionc.report", "."), autoescape=True, undefined=StrictUndefined
 )
@@ -22,7 +24,11 @@ _TEMPLATES.globals.update(
 
 
 def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(values)
+    """Plotly's random names give way to numbers, so that equal results give equal files."""
+    page = _TEMPLATES.get_template(template).render(values)
+    for number, name in enumerate(_PLOT_NAME.findall(page)):
+        page = page.replace(name, f"plot-{number}")
+    return page
 
 
 def render_sections(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ionc.api.circuit_compilation import CircuitCompilation, DeviceSource, Tolerance
-from ionc.api.compilation import AnySource, as_job
+from ionc.api.compilation import AnySource, as_job, job_source
 from ionc.api.method import Options
 from ionc.api.output import check_output, write_output
 from ionc.api.progress import Progress, silent
@@ -30,12 +30,14 @@ def run(
     precision: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Run | CircuitRun:
     """Compile, verify and simulate a circuit or an experiment; write schedules, results, a report.
 
     The options from `device` to `expect` are for a circuit. If verifying or simulating is beyond
-    this computer, the report says so and shows the rest.
+    this computer, the report says so and shows the rest. Earlier results in `output` move to a
+    folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     directory, options = Path(output), Options(precision=precision, seed=seed, workers=workers)
     wanted = as_observables(expect)
@@ -43,7 +45,8 @@ def run(
     settings = {"device": device, "recipe": recipe, "tolerance": tolerance, "shots": shots}
     job = as_job(source, progress, shot_error, **settings).located_in(directory)
     files = job.files()
-    check_output(directory, files)
+    made_from = job_source(job, files)
+    check_output(directory, files, made_from)
     result: Run | CircuitRun
     if isinstance(job, CircuitCompilation):
         result = run_circuit(directory, job, options, wanted, with_budget, progress)
@@ -51,5 +54,5 @@ def run(
         refuse_options("an experiment", expect=wanted or None)
         result = run_experiment(directory, job, options, with_budget, progress)
     results = json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
-    write_output(directory, files | {RESULTS: results, REPORT: result.page()})
+    write_output(directory, files | {RESULTS: results, REPORT: result.page()}, made_from, overwrite)
     return result

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ionc.api.calibrating import FittedScans, fit_counts, require_new
+from ionc.api.output import report_set_aside, set_aside
 from ionc.api.progress import Progress, silent
 from ionc.report.page import render_sections
 from ionc.report.scan_figures import scan_plots
@@ -12,7 +13,7 @@ from ionc.report.scan_tables import values_table
 from ionc.report.tables import design_target_note
 from ionc.scans.layer import layer_text
 from pulses.errors import InputError
-from pulses.files import write_atomically
+from pulses.files import transaction
 
 TITLE = "Calibration fits"
 
@@ -23,12 +24,14 @@ def fit_scans(
     output: str | Path,
     *,
     device: str | Path | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> FittedScans:
     """Fit the counts of the scans in a directory, and write a new calibration file with its plots.
 
     The new file builds on `device`, by default the calibration that the scans were made from.
-    A fit that fails leaves its values as they were. If all fail, only the plots are written.
+    A fit that fails leaves its values as they were. If all fail, only the plots are written. The
+    plots of an earlier attempt move to a folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     path = Path(output)
     if path.suffix != ".toml":
@@ -40,12 +43,17 @@ def fit_scans(
     if fitted.results:
         files[path.name] = layer_text(fitted.source, fitted.results, path)
     _check_targets(path, page)
-    write_atomically(path.parent, files)
+    is_displaced = page.exists() and page.read_bytes() != files[page.name].encode()
+    with transaction(path.parent) as changes:
+        folder = set_aside(changes, [page.name] * is_displaced, overwrite)
+        for name, text in files.items():
+            changes.write(name, text)
+    report_set_aside(folder)
     return replace(fitted, calibration=path if fitted.results else None, page=page)
 
 
 def _check_targets(calibration: Path, page: Path) -> None:
-    """Only the page of an earlier attempt may be replaced."""
+    """Only the page of an earlier attempt may make way."""
     require_new(calibration)
     if not (page.is_file() and f"<title>ionc: {TITLE}</title>".encode() in page.read_bytes()):
         require_new(page)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ionc.api.circuit_compilation import DeviceSource, Tolerance
 from ionc.api.compilation import AnySource
 from ionc.api.method import Options
-from ionc.api.output import write_output
+from ionc.api.output import JOB, Source, write_output
 from ionc.api.progress import Progress, silent
 from ionc.api.states import States, Time, inspect_modes
 from ionc.report.directory import check_own_directory
@@ -35,12 +35,14 @@ def states(
     precision: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> States:
     """Each mode's Fock populations and Wigner function, at times such as "1.5 ms" or "end".
 
     States are in the bare frame, and are not conditioned on acceptance. Without `modes`, they are
-    those of every driven mode. Files are written if `output` names a directory.
+    those of every driven mode. Files are written if `output` names a directory. Earlier ones move
+    to a folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     options = Options(noise, precision, seed, workers=workers)
     if output is not None:
@@ -52,7 +54,9 @@ def states(
     result = replace(result, files=tuple(Path(output, name) for name in FILES))
     text = json.dumps(result.to_dict(), allow_nan=False) + "\n"
     check_own_directory(Path(output), FILES)
-    write_output(Path(output), {RESULTS: text, PAGE: _page(result)})
+    write_output(
+        Path(output), {RESULTS: text, PAGE: _page(result)}, Source.of(JOB, text), overwrite
+    )
     return result
 
 

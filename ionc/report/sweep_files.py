@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ionc.api.method import Options
-from ionc.api.output import write_output
+from ionc.api.output import JOB, Source, write_output
 from ionc.api.progress import Progress, silent
 from ionc.api.sources import ExperimentSource
 from ionc.api.sweep import Sweep, run_sweep
@@ -27,18 +27,21 @@ def sweep(
     precision: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Sweep:
     """Compile and simulate at each point of a grid, such as {"protocol.copies": [1, 2, 3]}.
 
     Keys that start with "device." are the calibration's. Points that an earlier sweep finished in
-    `output`, from the very same inputs, are not simulated again.
+    `output`, from the very same inputs, are not simulated again. That sweep's table and page move
+    to a folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     directory, options = Path(output), Options(noise, precision, seed, workers=workers)
     check_own_directory(directory, FILES)
     result = run_sweep(experiment, settings, directory, options, progress)
     check_own_directory(directory, FILES)
-    write_output(directory, {TABLE: sweep_csv(result), PAGE: _page(result)})
+    table = sweep_csv(result)
+    write_output(directory, {TABLE: table, PAGE: _page(result)}, Source.of(JOB, table), overwrite)
     return replace(result, files=tuple(directory / name for name in FILES))
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pulses import InputError, write_atomically
+from pulses.files import transaction
 
 FILES = {"old.txt": "new", "deep/er.bin": b"\0", "last.txt": "π"}
 FULL_DISK = OSError(errno.ENOSPC, "No space left on device")
@@ -64,9 +65,22 @@ def test_any_thread_may_write(tmp_path):
     assert path.read_text() == "1"
 
 
-def test_a_failure_brings_back_the_files_to_remove(tmp_path, monkeypatch):
-    (stale := tmp_path / "stale").write_text("old")
+def test_a_failure_brings_back_the_files_to_move_or_remove(tmp_path, monkeypatch):
+    for name in ("stale", "earlier"):
+        (tmp_path / name).write_text(name)
+    before = tree(tmp_path)
     fail_third_call(monkeypatch, "replace", FULL_DISK)
-    with pytest.raises(InputError, match="Nothing was changed"):
-        write_atomically(tmp_path, FILES, remove=[stale])
-    assert tree(tmp_path) == {stale: b"old"}
+    with pytest.raises(InputError, match="Nothing was changed"), transaction(tmp_path) as changes:
+        changes.remove("stale")
+        changes.move("earlier", "aside/earlier")
+        changes.write("earlier", "new")
+    assert tree(tmp_path) == before
+
+
+def test_files_are_staged_with_ordinary_permissions(tmp_path):
+    """On Windows, a file keeps the permissions of the directory in which it was made."""
+    (ordinary := tmp_path / "ordinary").mkdir()
+    (ordinary / "file").touch()
+    with transaction(tmp_path) as changes:
+        assert changes.write("note", "1").parent.stat().st_mode == ordinary.stat().st_mode
+    assert (tmp_path / "note").stat().st_mode == (ordinary / "file").stat().st_mode
