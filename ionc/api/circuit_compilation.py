@@ -44,6 +44,10 @@ class CircuitCompilation(Job):
     def schedule(self) -> Schedule:
         return self.compiled.schedule
 
+    @property
+    def wire_kinds(self) -> dict[str, str]:
+        return {wire.name: wire_kind(self.circuit, wire.name) for wire in self.circuit.wires}
+
     def rabi_hz(self, qudit: str, *modes: str, beam: str = "") -> float:
         """The Rabi frequency of a raw tone at amplitude 1, on the wires' first ions and modes.
 
@@ -62,7 +66,13 @@ class CircuitCompilation(Job):
     def to_dict(self) -> dict[str, Any]:
         compiled = self.compiled
         places = {"placement": compiled.placement, "final_placement": compiled.final_placement}
-        return super().to_dict() | places
+        return super().to_dict() | {"wires": self.wire_kinds} | places
+
+
+def wire_kind(circuit: Circuit, wire: str) -> str:
+    """Such as "mode", "qubit" or "4-level qudit"."""
+    levels = circuit.dimensions.get(wire)
+    return "mode" if levels is None else "qubit" if levels == 2 else f"{levels}-level qudit"
 
 
 def compile_one(

@@ -90,6 +90,11 @@ class CircuitSimulation(Reader, Summarized):
         """Those that have a state to read."""
         return [wire for wire in self.wires if wire in self.circuit.modes and self.is_ever_accepted]
 
+    @property
+    def wire_kinds(self) -> dict[str, str]:
+        """What each of the circuit's wires is, such as "mode", "qubit" or "4-level qudit"."""
+        return self.compilation.wire_kinds
+
     @cached_property
     def outcomes(self) -> list[Outcome]:
         if not 0 < len(self.qudits) <= MAX_LISTED_QUDITS:
@@ -154,7 +159,9 @@ class CircuitSimulation(Reader, Summarized):
             "fidelity_error": None if fidelity is None else fidelity.error,
             "observables": {name: own.to_dict() for name, own in self.listed.items()},
             "populations": {w: self.populations(w).to_dict() for w in self.qudits + self.modes},
+            "wires": self.wire_kinds,
             "qudits": self.qudits,
+            "modes": self.modes,
             "outcomes": [
                 {"readings": own.readings, **own.chance.to_dict(), "counts": own.counts}
                 for own in self.outcomes
@@ -164,9 +171,10 @@ class CircuitSimulation(Reader, Summarized):
         }
 
     def __repr__(self) -> str:
+        wires = ", ".join(f"{self.wire_kinds[wire]} {wire}" for wire in self.wires)
         return (
             f"<{self.compilation.name} on {self.device.name}, "
-            f"with{'' if self.method.noise else 'out'} noise: read {', '.join(self.wires)}>"
+            f"with{'' if self.method.noise else 'out'} noise: read {wires}>"
         )
 
 

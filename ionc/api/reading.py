@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike
 
 from ionc.analysis.logical_state import LogicalState, Sizes, readable_wires, uhlmann
 from ionc.analysis.phase_space import wigner_axis, wigner_functions
+from ionc.api.circuit_compilation import wire_kind
 from ionc.api.observed import Observed, Wigner
+from ionc.api.target_state import state_factor
 from ionc.circuit import Circuit, ProjectLevel, ProjectVacuum
 from ionc.observables import MAX_DISPLACEMENT, Observable, as_observables
 from ionc.simulator.endings import mean_and_error
@@ -54,7 +56,8 @@ class Reader:
     def expect(self, operator: Any, *wires: str) -> Observed:
         """Of text such as "Z(q) * n(m)", of an `Observable`, or of a matrix or Qobj on `wires`."""
         if not isinstance(operator, str | Observable):
-            matrix, sizes = self._matrix(operator, wires)
+            matrix, sizes = self._matrix(operator, wires, "The operator")
+            self._require_cover(sizes)
             return self._observed(wires, lambda state: _real(state.expect_matrix(matrix, sizes)))
         if wires:
             raise InputError(f"{operator} names its own wires. Give wires only with a matrix.")
@@ -120,8 +123,15 @@ class Reader:
 
         return self._observed([], values)
 
-    def fidelity(self, *wires: str, to: "Reader | None" = None) -> Observed:
-        """(tr √(√σ·ρ·√σ))² of some wires, or of all, where σ is the ideal state or that of `to`."""
+    def fidelity(self, *wires: str, to: Any = None) -> Observed:
+        """(tr √(√σ·ρ·√σ))² of some wires, or of all. For a ket ψ, that is ⟨ψ|ρ|ψ⟩.
+
+        σ is the ideal circuit's state, or `to`: another result, or a ket or density matrix as a
+        Qobj or an array, with the first wire slowest. Beside the fidelity to a given state stands
+        the ideal circuit's fidelity to it.
+        """
+        if to is not None and not isinstance(to, Reader):
+            return self._fidelity_to_state(to, wires or self.wires)
         reference = (to and to._states[0]) or self._accepted_ideal
         if to and to.circuit.wires != self.circuit.wires:
             raise InputError("A fidelity compares the results of circuits with the same wires.")
@@ -136,11 +146,22 @@ class Reader:
         if to:
             sizes = {wire: max(size, *to.dimensions(wire)) for wire, size in sizes.items()}
         overlaps = self._states[0].overlaps(reference, sizes)
-        count, whole = len(overlaps), overlaps.mean(axis=0)
-        without_one = [uhlmann(whole + (whole - own) / max(count - 1, 1)) for own in overlaps]
-        jackknife = np.std(without_one) * np.sqrt(count - 1)
-        error = np.linalg.norm([jackknife, self.played.ensemble.unseen, reference.ensemble.unseen])
-        return Observed(min(uhlmann(whole), 1.0), float(error), 1.0, 0.0, self._leaked(sizes))
+        value, error = _fidelity(overlaps, self.played, reference)
+        return Observed(value, error, 1.0, 0.0, self._leaked(sizes))
+
+    def _fidelity_to_state(self, given: Any, wires: Sequence[str]) -> Observed:
+        simulated = self._sizes(wires)
+        matrix, sizes = self._matrix(given, wires, "The state `to`", may_be_ket=True)
+        # The played state has nothing above its cutoffs, so those levels of σ add nothing.
+        shared = {wire: min(size, simulated[wire]) for wire, size in sizes.items()}
+        factor = state_factor(matrix).reshape(*sizes.values(), -1)
+        factor = factor[tuple(map(slice, shared.values()))].reshape(prod(shared.values()), -1)
+
+        def overlaps(state: LogicalState) -> Array:
+            return factor.conj().T @ state.density(shared) @ factor
+
+        fidelities = [_fidelity(overlaps(state), state) for state in self._states]
+        return _beside(fidelities, self._leaked(wires))
 
     @property
     def is_ever_accepted(self) -> bool:
@@ -192,31 +213,46 @@ class Reader:
             check_wire(self.circuit, wire, kind)
         return wires
 
-    def _matrix(self, operator: Any, wires: Sequence[str]) -> tuple[Array, Sizes]:
-        """A Qobj has its own dimensions. In a plain matrix, all modes have equally many levels."""
-        own, qudits = self._sizes(wires), self.circuit.dimensions
-        is_qobj = hasattr(operator, "dims") and hasattr(operator, "full")
-        matrix = _numbers(operator.full() if is_qobj else operator, complex, "An operator")
+    def _matrix(
+        self, given: Any, wires: Sequence[str], name: str, may_be_ket: bool = False
+    ) -> tuple[Array, Sizes]:
+        """A Qobj has its own dimensions. In a plain array, all modes have equally many levels."""
+        self._sizes(wires)
+        qudits = self.circuit.dimensions
+        is_qobj = hasattr(given, "dims") and hasattr(given, "full")
+        array = _numbers(given.full() if is_qobj else given, complex, name)
+        matrix = array.reshape(-1, 1) if array.ndim < 2 else array
         modes = [wire for wire in wires if wire not in qudits]
-        rest = len(np.atleast_1d(matrix)) / prod(qudits.get(wire, 1) for wire in wires)
+        rest = len(matrix) / prod(qudits.get(wire, 1) for wire in wires)
         levels = [qudits.get(wire) or round(rest ** (1 / len(modes))) for wire in wires]
-        levels = operator.dims[0] if is_qobj and len(operator.dims[0]) > 1 else levels
+        levels = given.dims[0] if is_qobj and len(given.dims[0]) > 1 else levels
         sizes = dict(zip(wires, levels, strict=False))
         fits = len(levels) == len(wires) and all(qudits.get(w, n) == n for w, n in sizes.items())
-        if not fits or matrix.shape != (prod(levels),) * 2:
+        shapes = [(prod(levels), prod(levels)), *[(prod(levels), 1)] * may_be_ket]
+        # One row is a bra or a number, and never a state of a mode with one level.
+        if not fits or matrix.shape not in shapes or (may_be_ket and len(matrix) == 1):
             needs = " × ".join(f"{qudits.get(wire, 'N')} for {wire}" for wire in wires)
+            kinds = ", ".join(f"{wire_kind(self.circuit, wire)} {wire}" for wire in wires)
+            dims = f" and the dims {given.dims[0]}" if is_qobj and len(wires) > 1 else ""
             raise InputError(
-                f"The operator has the shape {matrix.shape}, and must be square, with {needs} rows."
+                f"{name} has the shape {array.shape}{dims}, and must be {'a ket or ' * may_be_ket}"
+                f"square, with {needs} rows. Its wires are: {kinds}."
             )
-        for mode in modes:
-            found = (state.populations({mode: own[mode]}).mean(axis=0) for state in self._states)
+        return matrix, sizes
+
+    def _require_cover(self, sizes: Sizes) -> None:
+        """Refuse an operator that ends below the top of a mode's state."""
+        simulated = self._sizes(list(sizes))
+        for mode in (wire for wire in sizes if wire in self.circuit.modes):
+            found = (
+                state.populations({mode: simulated[mode]}).mean(axis=0) for state in self._states
+            )
             above = np.max([np.cumsum(each[::-1]) for each in found], axis=0)
             if (needed := np.count_nonzero(above > UNCOVERED)) > sizes[mode]:
                 raise InputError(
                     f"The operator has {sizes[mode]} levels of {mode}, whose state reaches higher. "
                     f"Give at least {needed}."
                 )
-        return matrix, sizes
 
 
 def check_wire(circuit: Circuit, wire: str, kind: str) -> None:
@@ -225,7 +261,7 @@ def check_wire(circuit: Circuit, wire: str, kind: str) -> None:
     if not isinstance(wire, str) or wire not in names:
         raise InputError(f"The circuit has no wire {wire!r}. {suggest(str(wire), names)}")
     if kind not in ("wire", "mode" if wire in circuit.modes else "qudit"):
-        raise InputError(f"{wire} is not a {kind}.")
+        raise InputError(f"{wire} is not a {kind}. Its kind is: {wire_kind(circuit, wire)}.")
     if wire not in readable_wires(circuit):
         raise InputError(
             f"{wire} is projected or discarded, so it cannot be read. Leave that gate out."
@@ -247,6 +283,15 @@ def check_observable(circuit: Circuit, observable: Observable) -> list[str]:
 
 def _mean(state: LogicalState, groups: Any, scale: float) -> tuple[Any, Any]:
     return mean_and_error(groups, state.ensemble.unseen, scale)
+
+
+def _fidelity(overlaps: Array, *sampled: LogicalState) -> tuple[float, float]:
+    """From each group's B†·ρ·B, where σ = B·B†, with its jackknife error."""
+    count, whole = len(overlaps), overlaps.mean(axis=0)
+    without_one = [uhlmann(whole + (whole - group) / max(count - 1, 1)) for group in overlaps]
+    jackknife = np.std(without_one) * np.sqrt(count - 1)
+    error = np.linalg.norm([jackknife, *(state.ensemble.unseen for state in sampled)])
+    return min(uhlmann(whole), 1.0), float(error)
 
 
 def _beside(found: list[tuple[Any, Any]], leakage: float) -> Observed:

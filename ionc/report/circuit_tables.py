@@ -33,7 +33,8 @@ def observable_table(result: CircuitSimulation) -> Table:
     if not isinstance(fidelity, str):
         listed = {"Fidelity to the ideal state": fidelity} | listed
     note = (
-        "At the end of the shot, in the logical frame"
+        f"Wires: {', '.join(f'{kind} {wire}' for wire, kind in result.wire_kinds.items())}. "
+        + "At the end of the shot, in the logical frame"
         + ", over the accepted shots" * bool(result.compilation.schedule.accept)
         + ". ± is one standard error of the simulation."
         + f" {fidelity}" * (isinstance(fidelity, str) and not result.no_ideal)
@@ -71,8 +72,8 @@ def acceptance_table(result: CircuitSimulation) -> Table:
 
 def placement_table(compilation: CircuitCompilation) -> Table:
     first, last = compilation.compiled.placement, compilation.compiled.final_placement
-    rows = [(wire.name, first[wire.name], last[wire.name]) for wire in compilation.circuit.wires]
-    return Table("Wires", ("Wire", "Starts on", "Ends on"), rows, words=3)
+    rows = [(wire, kind, first[wire], last[wire]) for wire, kind in compilation.wire_kinds.items()]
+    return Table("Wires", ("Wire", "Kind", "Starts on", "Ends on"), rows, words=4)
 
 
 def loss_table(budget: Sequence[Loss]) -> Table:
