@@ -35,8 +35,7 @@ _SYNTAX_CURES = {
 """For a line that does not parse, the cure of the first pattern that it shows."""
 
 
-def read_text(path: str | Path, max_bytes: int = MAX_BYTES) -> str:
-    """The text of a UTF-8 file, with or without a byte order mark."""
+def read_bytes(path: str | Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size  # A pipe has none, and shows it when read.
@@ -48,13 +47,17 @@ def read_text(path: str | Path, max_bytes: int = MAX_BYTES) -> str:
         raise InputError(f"{path}: cannot read it ({reason}). {cure}") from None
     if max(size, len(content)) > max_bytes:
         raise InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB.")
+    return content
+
+
+def read_text(path: str | Path, max_bytes: int = MAX_BYTES) -> str:
+    """The text of a UTF-8 file, with or without a byte order mark."""
     try:
-        return content.decode("utf-8-sig")
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}: not UTF-8 text, from line {line}. Save it with the encoding UTF-8; "
-            'a spreadsheet calls that "CSV UTF-8".'
+            f"{path}: not UTF-8 text, from line {line}. Save it with the encoding UTF-8."
         ) from None
 
 

@@ -1,6 +1,5 @@
 """The training and query tables that an experiment names, as arrays in the tables' own units."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +7,10 @@ import numpy as np
 
 from ionc.learning.experiment import DataSection
 from ionc.learning.limits import MAX_FEATURES, MAX_ROWS
+from ionc.learning.rows import ID_NAME
 from ionc.learning.table import Table, column_key, read_csv
 from pulses.errors import InputError, LimitError
 
-ID_NAME = re.compile(
-    r"(?i:id|idx|index|row|no\.?|nr\.?|sample|run|unnamed: 0|.*[ _-]id)|.*[a-z]I[Dd]"
-)
 LEAST_ROWS_COUNTED = 10
 """In fewer rows, a feature may well be 1, 2, 3 and so on."""
 LEAST_ROWS_SUMMED = 4

@@ -22,6 +22,9 @@ _GROUPED = re.compile(
 _DECORATED = re.compile(r"\W{0,3}\d[\d.,'’\s]*\D{0,4}")
 _DATE = re.compile(r"\d{1,2}\.\d{1,2}\.(\d\d){1,2}")
 _COUNT = re.compile(r"\d{1,16}([.,]0+)?|\d([.,]\d{1,20})?[eE]\+?\d{1,2}", re.ASCII)
+_MISSING = re.compile(
+    r"(?i)|n[./]?a\.?|nan|null|none|nil|missing|[-+]?inf(inity)?|\?+|#[A-Z/0]+[!?]?"
+)
 _OTHER_MARK: dict[str, DecimalMark] = {".": ",", ",": "."}
 
 
@@ -99,6 +102,11 @@ class Notation:
 def looks_numeric(cell: str) -> bool:
     """Whether a cell was meant as a number, even one with a unit or thousands separators."""
     return bool(_PLAIN.fullmatch(cell) or _DECORATED.fullmatch(cell)) and not _DATE.fullmatch(cell)
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or says that it has no value."""
+    return bool(_MISSING.fullmatch(cell))
 
 
 def _has_one_reading(cell: str) -> bool:

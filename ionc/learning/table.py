@@ -1,7 +1,6 @@
 """Read named columns of numbers from a CSV file, as people and spreadsheets save it."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -9,17 +8,29 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from bs4 import UnicodeDammit
 
 from ionc.learning.limits import MAX_TABLE_BYTES
 from ionc.learning.numbers import DecimalMark, Notation, looks_numeric
+from ionc.learning.rows import (
+    COMMENT_MARK,
+    Line,
+    Row,
+    have_row_names,
+    holds_units,
+    is_comment,
+    split_lines,
+)
 from pulses.errors import InputError, LimitError
-from pulses.reading import read_text, suggest
+from pulses.reading import read_bytes, suggest
 
 Value = TypeVar("Value")
 
+ENCODINGS = ["utf-8", "windows-1252"]
+"""For a file with no byte order mark, in order. Excel's plain CSV is the second."""
 DELIMITERS = ";,\t| "
 """In order of preference. A table of one column takes the first, which leaves 0,5 whole."""
 HEADER_SEARCH_ROWS = 50
@@ -29,14 +40,6 @@ MEAN_LABELS = {"mean", "average"}
 """These may also be grades, as in good, average and poor, so they count only if they are alone."""
 
 _IGNORED_IN_NAMES = re.compile(r"[\s_#\u200b\ufeff]")
-_COMMENTED_OUT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
-"""A spreadsheet's errors, such as #DIV/0!, are values."""
-
-
-class Row(NamedTuple):
-    number: int
-    """Counted from 1 at the top of the file, as a spreadsheet shows it."""
-    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -113,47 +116,57 @@ def column_key(name: str) -> str:
     return _IGNORED_IN_NAMES.sub("", unicodedata.normalize("NFC", name).casefold())
 
 
-def read_csv(path: Path, wanted: Sequence[str], max_rows: int = MAX_TABLE_ROWS) -> Table:
-    """The table under the first row that names all the wanted columns."""
-    text = read_text(path, MAX_TABLE_BYTES)
+def read_csv(
+    path: Path, wanted: Sequence[str], max_rows: int = MAX_TABLE_ROWS, optional: str | None = None
+) -> Table:
+    """The table under the first row that names all the wanted columns.
+
+    An `optional` column is empty where it is left out. Under a header of only the wanted columns,
+    rows may still add it as their last cell.
+    """
+    content = read_bytes(path, MAX_TABLE_BYTES)
+    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
     delimiter, header = _find_header(path, text, wanted)
+    names = header.cells
+    if optional and _width(names) == len(wanted):
+        names = [*names[: len(wanted)], optional]
     try:
-        rows = list(islice(_rows_under(header, text, delimiter), max_rows + 1))
+        lines = list(islice(_lines_under(header, names, optional, text, delimiter), max_rows + 2))
     except csv.Error as error:
         raise InputError(f"{path}, {error}. Check its quotation marks.") from None
-    if not rows:
+    if len(lines) > 1 and holds_units(lines[0].row, lines[1].row):
+        del lines[0]
+    if not lines:
         raise InputError(f"{path}: no rows under the header in row {header.number}. Add some.")
-    if len(rows) > max_rows:
+    if len(lines) > max_rows:
         raise LimitError(f"{path}: more than the limit of {max_rows} rows. Use a part of them.")
-    table = Table(path, delimiter, header.cells, rows)
+    is_named = have_row_names(header, lines, delimiter)
+    table = Table(path, delimiter, [""] * is_named + names, [line.row for line in lines])
     _check_samples(table)
-    _check_widths(table, wanted)
-    return table
+    _check_widths(table, wanted, optional)
+    names = table.header + _missing(Row(header.number, names), [optional] if optional else [])
+    rows = [Row(number, cells + [""] * (len(names) - len(cells))) for number, cells in table.rows]
+    return Table(path, delimiter, names, rows)
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    """The rows that hold anything. An unclosed quotation mark would swallow rows, so it fails."""
-    lines = (line.rstrip(" \r\n") + "\n" for line in io.StringIO(text, newline=None))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = 0
-    try:
-        for number, cells in enumerate(reader, start=1):
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield Row(number, stripped)
-    except csv.Error as error:
-        raise csv.Error(f"row {number + 1}: not valid CSV ({error})") from None
+def _lines_under(
+    header: Row, names: list[str], optional: str | None, text: str, delimiter: str
+) -> Iterator[Line]:
+    """Without comments, and without the header's repeats, which joining files leaves."""
+    keys = list(map(column_key, names[: _width(names)]))
+    spellings = keys, [key for key in keys if key != optional]
+    for line in split_lines(text, delimiter):
+        cells = _names(line.row, delimiter).cells
+        repeats = list(map(column_key, cells[: _width(cells)])) in spellings
+        if line.row.number > header.number and not (
+            repeats or is_comment(line.row, delimiter, len(header.cells))
+        ):
+            yield line
 
 
-def _rows_under(header: Row, text: str, delimiter: str) -> Iterator[Row]:
-    """Without the header's repeats, which joining files leaves."""
-    keys = list(map(column_key, header.cells))
-    for row in _rows(text, delimiter):
-        repeats = all(
-            column_key(cell) == key
-            for cell, key in zip_longest(_names(row, delimiter).cells, keys, fillvalue="")
-        )
-        if row.number > header.number and not repeats:
-            yield row
+def _width(cells: Sequence[str]) -> int:
+    """Up to the last that is not empty."""
+    return max((index + 1 for index, cell in enumerate(cells) if cell), default=1)
 
 
 def _names(row: Row, delimiter: str) -> Row:
@@ -162,21 +175,25 @@ def _names(row: Row, delimiter: str) -> Row:
     return Row(row.number, [first, *row.cells[1:]] if first or delimiter != " " else row.cells[1:])
 
 
-def _top_rows(text: str, delimiter: str) -> list[Row]:
-    """The rows that may be the header. A wrong delimiter can make quoted cells unreadable."""
-    rows = []
+def _top_rows(text: str, delimiter: str) -> list[tuple[Row, bool]]:
+    """The rows that may be the header, and whether a row with a name of R's follows each.
+
+    A wrong delimiter can make quoted cells unreadable.
+    """
+    lines = []
     with suppress(csv.Error):
-        for row in islice(_rows(text, delimiter), HEADER_SEARCH_ROWS):
-            rows.append(_names(row, delimiter))
-    if delimiter == " ":
-        return [row for row, below in pairwise(rows) if _is_spaced_header(row, below)]
-    return rows
-
-
-def _is_spaced_header(row: Row, below: Row) -> bool:
-    """Titles and names hold spaces too."""
-    has_no_other = set(DELIMITERS.strip(" ")).isdisjoint("".join(row.cells))
-    return has_no_other and len(row.cells) == len(below.cells)
+        for line in islice(split_lines(text, delimiter), HEADER_SEARCH_ROWS):
+            lines.append(line)
+    candidates = []
+    for line, below in zip_longest(lines, lines[1:]):
+        row = _names(line.row, delimiter)
+        surplus = below and len(_names(below.row, delimiter).cells) - len(row.cells)
+        is_above_name = surplus == 1 and (below.has_quoted_label or below.row.cells[0] == "1")
+        # Titles and names hold spaces too.
+        has_no_other = set(DELIMITERS.strip(" ")).isdisjoint("".join(row.cells))
+        if delimiter != " " or (has_no_other and (surplus == 0 or is_above_name)):
+            candidates.append((row, is_above_name and below.has_quoted_label))
+    return candidates
 
 
 def _find_header(path: Path, text: str, wanted: Sequence[str]) -> tuple[str, Row]:
@@ -184,16 +201,23 @@ def _find_header(path: Path, text: str, wanted: Sequence[str]) -> tuple[str, Row
 
     A title may name a column too. So a lone cell is second best, and words between spaces third.
     """
-    candidates = [(mark, row) for mark in DELIMITERS for row in _top_rows(text, mark)]
+    candidates = [(mark, *top) for mark in DELIMITERS for top in _top_rows(text, mark)]
     if not candidates:
         raise InputError(f"{path}: holds no table. It needs a header, and a row for each sample.")
 
-    def rank(candidate: tuple[str, Row]) -> tuple[int, bool, int, int]:
-        mark, row = candidate
+    def rank(candidate: tuple[str, Row, bool]) -> tuple[int, bool, int, int, bool]:
+        mark, row, is_above_name = candidate
         missing, filled = len(_missing(row, wanted)), sum(map(bool, row.cells))
-        return missing, mark == " ", -filled if missing else filled == 1, row.number
+        is_spaced = mark == " " and not is_above_name
+        return (
+            missing,
+            is_spaced,
+            -filled if missing else filled == 1,
+            row.number,
+            not is_above_name,
+        )
 
-    delimiter, header = min(candidates, key=rank)
+    delimiter, header, _ = min(candidates, key=rank)
     if missing := _missing(header, wanted):
         raise InputError(f"{path}: no column is named '{missing[0]}'. {_cure(header, wanted)}")
     return delimiter, header
@@ -225,25 +249,39 @@ def _check_samples(table: Table) -> None:
         place = f"{table.path}, row {row.number}"
         if key in summaries:
             raise InputError(f"{place}: '{label}' marks a summary, not a sample. Delete the row.")
-        if _COMMENTED_OUT.match(label) and not numbered:
+        if COMMENT_MARK.match(label) and not numbered:
             raise InputError(f"{place}: '#' does not hide a row. Delete the row, or the '#'.")
 
 
-def _check_widths(table: Table, wanted: Sequence[str]) -> None:
+def _check_widths(table: Table, wanted: Sequence[str], optional: str | None) -> None:
     """Refuse a row whose values may sit under the wrong names."""
-    width = max((index + 1 for index, name in enumerate(table.header) if name), default=1)
+    width, least = _width(table.header), _least_width(table, wanted, optional)
     # A comma in a number can push a value into a last column of notes, which nothing reads.
     last_is_read = column_key(table.header[width - 1]) in map(column_key, wanted)
     for row in table.rows:
         is_long = table.delimiter == "," and len(row.cells) > len(table.header)
         split = _split_number(row) if is_long else ""
-        if len(row.cells) < width or any(row.cells[width:]) or (split and not last_is_read):
+        if len(row.cells) < least or any(row.cells[width:]) or (split and not last_is_read):
             doubt = f" Is {split[:40]!r} one number?" if split else ""
             raise InputError(
                 f"{table.path}, row {row.number}: {len(row.cells)} cells, but the header names "
                 f"{width} columns.{doubt} Give each column one value, with no separator inside "
                 "it, or delete the row."
             )
+
+
+def _least_width(table: Table, wanted: Sequence[str], optional: str | None) -> int:
+    """A row may leave out last cells that are empty.
+
+    If just one row lacks a number there, it may instead have lost a value further to the left.
+    """
+    width, needed = _width(table.header), set(map(column_key, wanted))
+    while (key := column_key(table.header[width - 1])) not in needed:
+        cells = ["".join(row.cells[width - 1 : width]) for row in table.rows]
+        if key != optional and cells.count("") == 1 and any(map(looks_numeric, cells)):
+            break
+        width -= 1
+    return width
 
 
 def _split_number(row: Row) -> str:

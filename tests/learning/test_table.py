@@ -7,6 +7,7 @@ from ionc.learning.table import read_csv
 from pulses.errors import InputError, LimitError
 
 CLEAN = "room size,y\n1.234,-0.5\n2,1e3\n"
+UNITS = ["m²,kg", "m2,1/s", "[1],(10^3 $)", "m/s^2,-", ",%", "kg m-3,°C"]
 
 
 def read(folder, text, columns=("room size", "y"), decimal=None):
@@ -39,10 +40,35 @@ def read(folder, text, columns=("room size", "y"), decimal=None):
         "room size;y\n1,234;-0,5\n2;1.000,00\n",
         "room size;y\n1,234;-0,5\n2;1\xa0000\n",
         "room size;y\n1.234;-0.5\n2;1'000\n",
+        "room size,y,note\n1.234,-0.5,checked\n2,1e3\n",
+        "room size,y,note,weight\n1.234,-0.5\n2,1e3,\n",
+        CLEAN + "# end of data\n",
+        CLEAN + "#END,\n# 2 rows, saved on May 4, 2021\n#\n",
+        "room_size y\n1.234 -0.5\n# 2 more to come\n2 1e3\n",
+        *(CLEAN.replace("y\n", f"y\n{units}\n") for units in UNITS),
+        '"room size" "y"\n"1" 1.234 -0.5\n"7" 2 1000\n',
+        '"room size","y"\n"attic",1.234,-0.5\n"hall",2,1000\n',
+        '"","room size","y"\n"1",1.234,-0.5\n"2",2,1000\n',
+        "room size\ty\n1\t1.234\t-0.5\n2\t2\t1000\n",
+        "room_size y\n1 1.234 -0.5\n2 2 1000\n",
     ],
 )
 def test_ways_of_saving_give_the_same_numbers(tmp_path, text):
     assert read(tmp_path, text) == [[1.234, -0.5], [2, 1000]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("name", ["x", "é", "µ", "Größe", "€", "T (°C)", "año", "m²", "œuf", "Å"])
+def test_a_short_table_keeps_its_names_in_any_usual_encoding(tmp_path, name, encoding):
+    mark = "\ufeff" * (encoding == "utf-16-be")
+    (tmp_path / "table.csv").write_bytes(f"{mark}{name}\r\n2\r\n".encode(encoding))
+    table = read_csv(tmp_path / "table.csv", [name])
+    assert (table.header, table.cells(name)) == ([name], ["2"])
+
+
+@pytest.mark.parametrize("delimiter", " ,;\t")
+def test_a_single_column_may_have_row_names(tmp_path, delimiter):
+    assert read(tmp_path, f'"y"\n"1"{delimiter}5\n', ["y"]) == [[5]]
 
 
 def test_a_title_that_is_a_columns_name_is_not_the_header(tmp_path):
@@ -76,6 +102,13 @@ def test_the_decimal_setting_settles_an_ambiguous_table(tmp_path):
         (CLEAN + '3,"1,234"\n', "decimal mark is '.'"),
         (CLEAN + "3,1,5\n", "row 4: 3 cells, but the header names 2"),
         (CLEAN + "3\n", "row 4: 1 cells"),
+        ("room size,y,weight\n1,2,3\n4,6\n", "row 3: 2 cells"),
+        ("room size,y\n1,5,2\n2,5,3\n", "row 2: 3 cells"),
+        ("id;room size;y\n1;5;2;9\n2;5;3;9\n", "row 2: 4 cells"),
+        ("room size,y\nNA,NA\n1,2\n", "row 2, column 'room size': 'NA' is not a number"),
+        ("room size,y\n5 m,3 kg\n1,2\n", "row 2, column 'room size': '5 m' is not a number"),
+        (CLEAN + "m,kg\n", "row 4, column 'room size': 'm' is not a number"),
+        (CLEAN + "# 3,4\n", "row 4: '#' does not hide a row"),
         (CLEAN + '3,"4\n5,6\n', "row 4: not valid CSV.*quotation marks"),
         ("room size,y,note\n1,250,3,\n", "row 2: 4 cells.*Is '1,250' one number"),
         ("name,room size,y\na,1,2\n#b,3,4\n", "row 3: '#' does not hide a row"),
