@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
+from pulses.checksum import PATTERN, PULSES_PATTERN, pulses_checksum
 from pulses.device import Count, Device, Nanoseconds, Record, require_among, require_distinct
 from pulses.display import Summarized
 from pulses.waveform import Pulse
@@ -32,6 +33,15 @@ class Slot(Record):
         return self.start_ns + self.duration_ns
 
 
+class Origin(Record):
+    """What a schedule stands for: a logical circuit, or the schedule that it was rounded from."""
+
+    checksum: Annotated[str, Field(pattern=f"^{PATTERN}$")]
+    """The checksum that its counts carry."""
+    pulses: Annotated[str, Field(pattern=f"^{PULSES_PATTERN}$")]
+    """The checksum of the pulses that ionc wrote. If they are edited, the origin is void."""
+
+
 class Schedule(Summarized, Record):
     """Pulses between cooling, which ends at t = 0, and one detection at duration_ns."""
 
@@ -41,6 +51,7 @@ class Schedule(Summarized, Record):
     """From the end of cooling to the start of detection."""
     shots: Count = 1000
     """How many times to play it."""
+    origin: Origin | None = None
     accept: dict[str, Literal["bright", "dark"]]
     """The accepted outcome. Ions that are not named may read either way."""
     pulses: tuple[Pulse, ...]
@@ -53,6 +64,17 @@ class Schedule(Summarized, Record):
         require_among(self.accept, self.device.ions, "ion", "accept")
         require_distinct((slot.name for slot in self.slots), "slots")
         return self
+
+    @property
+    def checksum(self) -> str:
+        """For the column `checksum` in a table of its counts."""
+        pulses = pulses_checksum(self)
+        return self.origin.checksum if self.origin and self.origin.pulses == pulses else pulses
+
+    def standing_for(self, checksum: str) -> Self:
+        """With counts that carry this checksum, for as long as its pulses stay as they are."""
+        origin = Origin(checksum=checksum, pulses=pulses_checksum(self))
+        return self.model_copy(update={"origin": origin})
 
     def every_pulse(self) -> Iterator[Pulse]:
         """The fixed pulses, then those of every alternative."""

@@ -50,7 +50,8 @@ def _laid_out(value: object, indent: str) -> str:
         return value.model_dump_json(exclude_none=True)
     inner = indent + " "
     if isinstance(value, Schedule | Slot | Alternative | Device):
-        lines = (f'{inner}"{key}": {_laid_out(item, inner)}' for key, item in value)
+        items = ((key, item) for key, item in value if item or key != "origin")
+        lines = (f'{inner}"{key}": {_laid_out(item, inner)}' for key, item in items)
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
         lines = (inner + _laid_out(item, inner) for item in value)

@@ -12,7 +12,7 @@ from ionc.api.output import JOB, Source, check_output, write_output
 from ionc.api.progress import Progress, silent
 from ionc.device.calibration import changed_calibration, load_device
 from ionc.device.settings import require_known
-from ionc.learning.counts import COLUMNS, Counts, counts_csv, read_counts
+from ionc.learning.counts import CHECKSUM, COLUMNS, Counts, counts_csv, read_counts, summed
 from ionc.learning.limits import MAX_ROWS
 from ionc.learning.table import read_csv
 from ionc.scans.design import standard_scans
@@ -165,8 +165,7 @@ def write_scans(
         )
     files: dict[str, Content] = {
         f"{schedule.name}.json": partial(_write_schedule, schedule)
-        for scan in plan.scans
-        for schedule in scan.schedules(loaded)
+        for schedule in plan.schedules(loaded)
     }
     files[PLAN] = plan_json = plan.model_dump_json(exclude_none=True) + "\n"
     files[TEMPLATE] = csv_text(_template_rows(plan, loaded))
@@ -194,7 +193,7 @@ def simulate_scans(
     chances = simulated_chances(plan.scans, played, seed, workers, partial(progress, "Scans"))
     drawn = draw_counts(plan.scans, chances, seed)
     require_new(path)
-    write_atomically(path.parent, {path.name: counts_csv(drawn)})
+    write_atomically(path.parent, {path.name: counts_csv(drawn, plan.schedules(played))})
     return SimulatedScans(played, path, seed, chances, drawn)
 
 
@@ -202,7 +201,9 @@ def fit_counts(
     scans: str | Path, counts: Sequence[Path], device: str | Path | None, progress: Progress
 ) -> FittedScans:
     plan, source, loaded = _opened(scans, device)
-    findings = run_fits(loaded, plan.scans, _summed(plan, counts), partial(progress, "Fits"))
+    findings = run_fits(
+        loaded, plan.scans, _checked_counts(plan, loaded, counts), partial(progress, "Fits")
+    )
     keys = changed_calibration(source, Path(), {})
     return FittedScans(source, loaded, findings, tuple(results_of(findings, loaded, keys)))
 
@@ -231,10 +232,10 @@ def _write_schedule(schedule: Schedule, file: BinaryIO) -> None:
 
 
 def _template_rows(plan: Plan, device: Device) -> Iterator[Sequence[object]]:
-    yield (*COLUMNS, "ion", "accepted if")
-    for scan in plan.scans:
-        ion, reading = device.channel[scan.channel].ion, scan.reading(device)
-        yield from ((point.name, point.shots, "", ion, reading) for point in scan.points)
+    yield (*COLUMNS, "ion", "accepted if", CHECKSUM)
+    for schedule in plan.schedules(device):
+        ((ion, reading),) = schedule.accept.items()
+        yield schedule.name, schedule.shots, "", ion, reading, schedule.checksum
 
 
 def _opened(scans: str | Path, device: str | Path | None) -> tuple[Plan, str | Path, Device]:
@@ -247,20 +248,26 @@ def _opened(scans: str | Path, device: str | Path | None) -> tuple[Plan, str | P
     return plan, source, loaded
 
 
-def _summed(plan: Plan, paths: Sequence[Path]) -> Counts:
+def _checked_counts(plan: Plan, device: Device, paths: Sequence[Path]) -> Counts:
     if not paths or len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Give at least one file of counts, and each only once.")
-    names, total = [point.name for point in plan.points], Counts()
+    checksums = {schedule.name: schedule.checksum for schedule in plan.schedules(device)}
+    names, rows = list(checksums), []
     for path in paths:
         _refuse_other_scans(path, names[0])
-        for name, (shots, accepted) in read_counts(path, names).items():
-            before = total.get(name, (0, 0))
-            total[name] = before[0] + shots, before[1] + accepted
-    return total
+        rows += read_counts(path, names)
+    for row in rows:
+        if row.checksum not in ("", checksums[row.schedule]):
+            raise InputError(
+                f"{row.place}: these counts are from other pulses than {row.schedule} has in "
+                f"{PLAN}. Their checksum is {row.checksum}, and its is {checksums[row.schedule]}. "
+                "Play the schedule as ionc wrote it, or delete the row."
+            )
+    return summed(rows)
 
 
 def _refuse_other_scans(path: Path, own_name: str) -> None:
-    for number, (label,) in read_csv(path, COLUMNS).texts(COLUMNS[:1]):
+    for number, (label,) in read_csv(path, COLUMNS, optional=CHECKSUM).texts(COLUMNS[:1]):
         if (tag := _TAG.search(label.casefold())) and not own_name.endswith(tag[1]):
             raise InputError(
                 f"{path}, row {number}: {label[:60]!r} is from other scans, with other pulses. "

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,8 @@ from ionc.learning.experiment import Experiment
 from ionc.learning.loading import load_problem
 from ionc.learning.predict import Prediction, predict
 from ionc.learning.problem import Problem
-from ionc.learning.protocol import protocol_circuit
-from ionc.learning.readout import make_readout
+from ionc.learning.protocol import protocol_checksum, protocol_circuit
+from ionc.learning.readout import Readout, make_readout
 from pulses.errors import InputError, LimitError
 
 MAX_SCHEDULES = 120
@@ -139,6 +139,7 @@ def compile_problem(
     shots = [plan_shots(readout, query.probabilities, error) for query in ideal.queries]
     recipe, tolerance = experiment.compile.recipe, experiment.compile.tolerance
     titles = schedule_names(len(problem.queries), readout.names)
+    checksums = circuit_checksums(problem, readout)
     circuits: list[CompiledCircuit] = []
     progress("Compiling", 0, count)
     for number, (query, counts) in enumerate(zip(problem.queries, shots, strict=True), 1):
@@ -150,6 +151,8 @@ def compile_problem(
                 compiled = compile_circuit(circuit, device, recipe, tolerance, title)
             except LimitError as fault:
                 raise LimitError(f"Query {number} on {device.name}: {fault}") from None
+            checksum = f"{checksums[title]}-{compiled.schedule.checksum}"
+            compiled = replace(compiled, schedule=compiled.schedule.standing_for(checksum))
             circuits.append(
                 CompiledCircuit(with_shots(compiled, repeats), query=number, circuit=name)
             )
@@ -168,6 +171,16 @@ def schedule_names(queries: int, circuits: Sequence[str]) -> list[list[str]]:
     """Indexed [query, circuit]."""
     digits = len(str(queries))
     return [[f"query{n:0{digits}}-{name}" for name in circuits] for n in range(1, queries + 1)]
+
+
+def circuit_checksums(problem: Problem, readout: Readout) -> dict[str, str]:
+    """That of each schedule's logical circuit, by the schedule's name."""
+    names = schedule_names(len(problem.queries), readout.names)
+    return {
+        name: protocol_checksum(problem, vector, query, index % len(readout.outcomes))
+        for query, query_names in zip(problem.queries, names, strict=True)
+        for index, (name, vector) in enumerate(zip(query_names, readout.vectors, strict=True))
+    }
 
 
 def _schedule_count(problem: Problem, per_query: int) -> int:

@@ -33,6 +33,7 @@ class Exported(Summarized):
         )
         return {
             "name": self.schedule.name,
+            "checksum": self.schedule.checksum,
             "target": self.target,
             "device": self.schedule.device.name,
             "design_target": self.schedule.device.design_target,
@@ -59,8 +60,9 @@ def export(
         rounding.edge_ns
         or max(rounding.phase_rad, rounding.amplitude, rounding.frequency_hz / 1e3) > 1e-8
     ):
+        rounded = made.rounded.standing_for(schedule.checksum)
         try:
-            files[f"{file_stem(schedule)}.{to}.rounded.json"] = schedule_json(made.rounded)
+            files[f"{file_stem(schedule)}.{to}.rounded.json"] = schedule_json(rounded)
         except LimitError as error:
             raise LimitError(f"After rounding for {to}, {error}") from None
     made_from = Source.of(f"export:{file_stem(schedule)}", schedule.model_dump_json())

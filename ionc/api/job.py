@@ -46,6 +46,7 @@ class CompiledShot:
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.schedule.name,
+            "checksum": self.schedule.checksum,
             "path": self.path and str(self.path),
             "duration_ns": self.schedule.duration_ns,
             "pulse_count": self.schedule.pulse_count,

@@ -1,17 +1,19 @@
 """`ionc analyze`: predictions from the counts that a lab has measured."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ionc.api.compilation import as_compilation, schedule_names
+from ionc.api.compilation import circuit_checksums, compile_problem, schedule_names
 from ionc.api.progress import Progress, silent
 from ionc.api.simulation import Options, Simulation, simulate_compilation
 from ionc.api.sources import ExperimentSource, as_experiment
-from ionc.learning.counts import Interval, infer, read_counts
+from ionc.learning.counts import CountRow, Interval, infer, read_counts, summed
 from ionc.learning.loading import load_problem
 from ionc.learning.predict import Prediction, predict
 from ionc.learning.readout import make_readout
+from pulses.checksum import circuit_part, pulses_checksum, pulses_part
 from pulses.display import Summarized
 from pulses.errors import InputError
 
@@ -34,10 +36,12 @@ class Analysis(Summarized):
     queries: tuple[QueryAnalysis, ...]
     """Those that were measured."""
     simulation: Simulation | None
+    cautions: tuple[str, ...]
+    """About the schedules that the counts are from."""
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        notes = list(self.ideal.warnings)
+        notes = [*self.ideal.warnings, *self.cautions]
         if missing := len(self.ideal.queries) - len(self.queries):
             notes.append(f"{missing} of the {len(self.ideal.queries)} queries have no counts.")
         for query in self.queries if self.simulation else ():
@@ -84,14 +88,20 @@ def analyze(
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Analysis:
-    """Each measured query's prediction with its interval, beside the simulated one."""
+    """Each measured query's prediction with its interval, beside the simulated one.
+
+    Counts whose checksum shows that they are from another circuit are refused.
+    """
     if not 0.5 <= confidence <= 0.999:
         raise InputError(f"The confidence must be from 0.5 to 0.999, not {confidence:g}.")
     options = Options(precision=precision, seed=seed, workers=workers)
     problem = load_problem(loaded := as_experiment(experiment))
     readout = make_readout(problem)
     names = schedule_names(len(problem.queries), readout.names)
-    measured, queries = read_counts(Path(counts), [name for own in names for name in own]), []
+    circuits = circuit_checksums(problem, readout)
+    rows = read_counts(Path(counts), list(circuits))
+    _require_checksums({row: circuit_part(row.checksum) for row in rows}, circuits)
+    measured, queries = summed(rows), []
     for number, own in enumerate(names, 1):
         if not (missing := [name for name in own if name not in measured]):
             tallies = [measured[name] for name in own]
@@ -103,7 +113,46 @@ def analyze(
             raise InputError(
                 f"{counts}: no row for {missing[0]}, which query {number} needs. Add it."
             )
-    simulation = None
-    if simulate:
-        simulation = simulate_compilation(as_compilation(loaded, progress), options, progress)
-    return Analysis(predict(problem), confidence, tuple(queries), simulation)
+    # A checksum that names no circuit can only be compared with that of the compiled pulses.
+    pulses_only = {
+        row: row.checksum for row in rows if row.checksum and not circuit_part(row.checksum)
+    }
+    simulation, pulses = None, {}
+    if simulate or pulses_only:
+        compilation = compile_problem(problem, loaded, progress=progress)
+        pulses = {schedule.name: pulses_checksum(schedule) for schedule in compilation.schedules}
+        _require_checksums(pulses_only, pulses)
+        simulation = simulate_compilation(compilation, options, progress) if simulate else None
+    cautions = tuple(_cautions(rows, pulses))
+    return Analysis(predict(problem), confidence, tuple(queries), simulation, cautions)
+
+
+def _require_checksums(given: Mapping[CountRow, str], expected: Mapping[str, str]) -> None:
+    for row, checksum in given.items():
+        if checksum and checksum != expected[row.schedule]:
+            changed, cure = (
+                "its data, [model] or [protocol] have changed",
+                "experiment file and tables",
+            )
+            if not circuit_part(row.checksum):
+                changed = "the experiment, its device or the schedule's file has changed"
+                cure = "experiment file, tables and calibration"
+            raise InputError(
+                f"{row.place}: these counts are not from this experiment's {row.schedule}. Their "
+                f"checksum has {checksum} where it has {expected[row.schedule]}, so {changed}. "
+                f"Analyze them with the {cure} that they were compiled from."
+            )
+
+
+def _cautions(rows: Sequence[CountRow], pulses: Mapping[str, str]) -> Iterator[str]:
+    """`pulses` has the checksum of each schedule as it compiles today, if it was compiled."""
+    if unchecked := sum(not row.checksum for row in rows):
+        yield (
+            f"{unchecked} of the {len(rows)} rows have no checksum, so ionc cannot tell whether "
+            "they are from this experiment. ionc export gives each schedule's."
+        )
+    if pulses and any(pulses_part(row.checksum) not in ("", pulses[row.schedule]) for row in rows):
+        yield (
+            "The counts are from these circuits, but from other pulses, as after a new "
+            "calibration. The measured predictions hold. The simulated ones are for today's pulses."
+        )

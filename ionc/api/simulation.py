@@ -140,7 +140,10 @@ def simulate(
         result = simulate_compilation(job, options, progress)
     if counts is not None:
         _refuse_existing(counts)
-        write_atomically(Path(counts).parent, {Path(counts).name: counts_csv(result.counts)})
+        table = counts_csv(
+            result.counts, [source] if isinstance(source, Schedule) else job.schedules
+        )
+        write_atomically(Path(counts).parent, {Path(counts).name: table})
     return result
 
 

@@ -26,6 +26,7 @@ from ionc.circuit import (
 from ionc.circuit.registers import ONE_QUDIT, Index, QubitRegister, Register, controlled_qudit_swap
 from ionc.learning.problem import Problem
 from ionc.learning.spectrum import entanglement_spectrum
+from pulses.checksum import digest, in_steps
 from pulses.errors import LimitError
 
 ANCILLA = ("ancilla.1", "ancilla.2")
@@ -81,6 +82,18 @@ def protocol_circuit(
         build.gates += [gate.inverse() for gate in build.narrowing("data")]
         build.gates += project_coherent(build.modes("data"), query)
     return Circuit(build.wires, build.gates)
+
+
+def protocol_checksum(problem: Problem, target: Vector, query: Vector, outcome: int) -> str:
+    """Of all that sets the ideal P of `protocol_circuit`, and so the meaning of its counts.
+
+    The device, the compiler's settings and the readout's gains are no part of it.
+    """
+    amplitudes = in_steps(problem.stretch * np.vstack([problem.samples, query]))
+    direction = in_steps(target / np.hypot.reduce(target, initial=0))
+    subsets = problem.subsets and [list(map(int, subset)) for subset in problem.subsets]
+    settings = in_steps([problem.tau, problem.chi, problem.narrowing, problem.copies, outcome])
+    return digest("c", [amplitudes, direction, subsets, settings, problem.measurement])
 
 
 def index_register(name: str, samples: int, levels: int) -> Index:

@@ -23,7 +23,8 @@ def export_table(exported: Exported) -> Table:
         ("Estimated infidelity of a shot", f"{rounding.infidelity:.2g}"),
         *exported.usage.items(),
     ]
-    return Table(f"Rounding for {exported.target}", ("Quantity", "Value"), rows)
+    note = f"The checksum for this schedule's counts is {exported.schedule.checksum}."
+    return Table(f"Rounding for {exported.target}", ("Quantity", "Value"), rows, note)
 
 
 def analysis_table(analysis: Analysis) -> Table:

@@ -142,6 +142,10 @@ class Plan(Record):
     def points(self) -> list[Point]:
         return [point for scan in self.scans for point in scan.points]
 
+    def schedules(self, device: Device) -> Iterator[Schedule]:
+        for scan in self.scans:
+            yield from scan.schedules(device)
+
     def check_device(self, device: Device) -> None:
         """Refuse a device that lacks something that the scans drive."""
         lasers = [channel.name for channel in device.channels if channel.kind == "laser"]

@@ -108,6 +108,7 @@ def _notes(schedule: Schedule, system: System) -> dict[str, Any]:
         "oqd_core_commit": CORE_COMMIT,
         "oqd_trical_commit": TRICAL_COMMIT,
         "name": schedule.name,
+        "checksum": schedule.checksum,
         "device": schedule.device.name,
         "design_target": schedule.device.design_target,
         "shots": schedule.shots,

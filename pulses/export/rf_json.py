@@ -28,6 +28,7 @@ def header(shot: RfShot) -> dict[str, Any]:
         "format": "ionc-rf",
         "format_version": FORMAT_VERSION,
         "name": schedule.name,
+        "checksum": schedule.checksum,
         "device": schedule.device.name,
         "shots": schedule.shots,
         "lead_ns": shot.lead_ns,

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ionc
-from ionc.learning.counts import read_counts
+from ionc.learning.counts import read_counts, summed
 from pulses import Chirp, Envelope, Pulse, Tone, load_schedule
 from pulses.export import export_schedule
 from pulses.export.artiq import events
@@ -163,13 +163,22 @@ def test_runs_add_up_in_a_table_that_analyze_reads_and_names_stay_text():
     for _ in range(2):
         played = run(MIXED.model_copy(update={"name": name}), 5)
     assert played.datasets["ionc.counts"].ravel().tolist() == [0, 7, 8, 30, 2]
-    assert read_counts(Path("counts.csv"), [name]) == {name: (10, 6)}
+    rows = read_counts(Path("counts.csv"), [name])
+    assert summed(rows) == {name: (10, 6)}
+    assert {row.checksum for row in rows} == {MIXED.checksum}
+
+
+def test_a_run_joins_a_table_that_has_no_checksums():
+    run(MIXED, 5, text=(DATA / "mixed_artiq.txt").read_text())
+    run(MIXED, 5)
+    rows = read_counts(Path("counts.csv"), ["mixed"])
+    assert [(row.accepted, row.checksum) for row in rows] == [(3, ""), (3, MIXED.checksum)]
 
 
 def test_an_underflow_stops_the_run_and_keeps_the_whole_shots():
     with pytest.raises(ValueError, match="underflow after 3 whole shots"):
         run(MIXED, 5, underflow_at=3)
-    assert read_counts(Path("counts.csv"), ["mixed"]) == {"mixed": (3, 2)}
+    assert summed(read_counts(Path("counts.csv"), ["mixed"])) == {"mixed": (3, 2)}
 
 
 @pytest.mark.parametrize("hook", FILLED)

@@ -1,6 +1,6 @@
 import pytest
 
-from ionc.learning.counts import read_counts
+from ionc.learning.counts import read_counts, summed
 from pulses.errors import InputError
 
 HEADER = "schedule;shots;accepted\n"
@@ -8,7 +8,7 @@ HEADER = "schedule;shots;accepted\n"
 
 def read(folder, text):
     (folder / "counts.csv").write_bytes(text.encode())
-    return read_counts(folder / "counts.csv", ["a", "b"])
+    return summed(read_counts(folder / "counts.csv", ["a", "b"]))
 
 
 @pytest.mark.parametrize(
@@ -46,3 +46,24 @@ def test_joined_files_of_many_runs_add_up(tmp_path):
 def test_a_doubtful_count_is_refused_at_its_cell(tmp_path, text, message):
     with pytest.raises(InputError, match=f"counts.csv, row 2.*{message}"):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "schedule,shots,accepted\na,10,3\na,20,4,p0123456789\n",
+        "schedule,shots,accepted,checksum\na,10,3\na,20,4,P0123456789\n",
+        "schedule,shots,accepted\na,10,3\nschedule,shots,accepted,checksum\na,20,4,p0123456789\n",
+        "schedule,shots,accepted,checksum\nschedule,shots,accepted\na,10,3\na,20,4,p0123456789\n",
+        '"schedule" "shots" "accepted" "checksum"\n"1" "a" 10 3 NA\n"2" "a" 20 4 "p0123456789"\n',
+    ],
+)
+def test_rows_with_and_without_a_checksum_share_a_file(tmp_path, text):
+    assert read(tmp_path, text) == {"a": (30, 7)}
+    rows = read_counts(tmp_path / "counts.csv", ["a"])
+    assert [row.checksum for row in rows] == ["", "p0123456789"]
+
+
+def test_a_thousands_comma_does_not_pass_for_a_checksum(tmp_path):
+    with pytest.raises(InputError, match="row 2: '123' is not a schedule's checksum"):
+        read(tmp_path, "schedule,shots,accepted\na,20,010,123\n")

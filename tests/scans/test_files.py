@@ -95,3 +95,16 @@ def test_bad_choices_are_refused(tmp_path, options, error, message):
 def test_a_rabi_rate_for_an_unknown_beam_is_refused(chain):
     with pytest.raises(InputError, match=r"sites\.a\.rabi_frequency: there is no beam 'W'"):
         chain("a", "sites.a.rabi_frequency.W = '1 kHz'")
+
+
+def test_counts_of_edited_pulses_are_refused(lab, tmp_path):
+    """The template and the simulated counts give the checksum of each schedule's file."""
+    for path in (lab.directory / "counts.csv", lab.played.path):
+        row = list(csv.DictReader(path.read_text().splitlines()))[-1]
+        schedule = ionc.load_schedule(lab.directory / f"{row['schedule']}.json")
+        assert row["checksum"] == schedule.checksum
+    edited = schedule.model_copy(update={"pulses": schedule.pulses[1:]})
+    text = lab.played.path.read_text().replace(schedule.checksum, edited.checksum)
+    (tmp_path / "counts.csv").write_text(text)
+    with pytest.raises(InputError, match=f"from other pulses than {schedule.name}"):
+        ionc.fit_scans(lab.directory, tmp_path / "counts.csv", tmp_path / "new.toml")

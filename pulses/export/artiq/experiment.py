@@ -24,6 +24,7 @@ def experiment(shot: RfShot, table: Table, sockets: Sequence[Socket]) -> str:
     chips = [f"{place.board}_ch{place.channel}" for place in sockets if place.kind == "urukul"]
     literals = {
         "name": schedule.name,
+        "checksum": schedule.checksum,
         "shots": schedule.shots,
         "ions": list(schedule.device.ions),
         "accept": dict(schedule.accept),

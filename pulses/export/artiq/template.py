@@ -16,6 +16,7 @@ from ionc_lab import Lab
 from numpy import int64
 
 NAME = $name
+CHECKSUM = $checksum
 SHOTS = $shots
 IONS = $ions
 ACCEPT = $accept
@@ -194,6 +195,7 @@ $silence
             bright = counts[:, IONS.index(ion)] >= self.lab.bright_from[ion]
             kept &= bright == (outcome == "bright")
         row = {"schedule": NAME, "shots": int(self.done), "accepted": int(kept.sum())}
+        row["checksum"] = CHECKSUM
         text = io.StringIO()
         csv.writer(text, lineterminator="\\n").writerows([row.keys(), row.values()])
         draws = self.draws.reshape(self.shots, self.width)[: self.done, 1:]
