@@ -152,7 +152,7 @@ def _tables(shot: RfShot, pulses: Sequence[Encoded]) -> str:
     wiring = {channel_number(pulse.rounded): pulse.rounded.output.channel for pulse in pulses}
     constants = {
         "NAME": schedule.name,
-        "CHECKSUM": schedule.checksum,
+        "COUNTS_CHECKSUM": schedule.checksum,
         "DEVICE": schedule.device.name,
         "SHOTS": schedule.shots,
         "ACCEPT": schedule.accept,
