@@ -54,7 +54,7 @@ def split_lines(text: str, delimiter: str) -> Iterator[Line]:
 def is_comment(row: Row, delimiter: str, width: int) -> bool:
     """A # before words. One before a sample may be part of its label, so that is no comment."""
     if not COMMENT_MARK.match(first := row.cells[0]):
-        return False
+        return first == "```"  # The end of a table that was pasted from Markdown.
     words, others = first.lstrip("# "), row.cells[1:]
     if delimiter == " ":
         values = list(filter(None, [words, *others]))

@@ -14,7 +14,7 @@ from ionc.report.tables import Table
 LONG_ROWS = 40
 """A table with more scrolls in its own box."""
 
-_PLOT_NAME = re.compile(r'<div id="([0-9a-f-]{36})" class="plotly-graph-div"')
+_PLOT_NAME = re.compile(r'Plotly\.newPlot\(\s*"([0-9a-f-]{36})"')
 _TEMPLATES = Environment(
     loader=PackageLoader("ionc.report", "."), autoescape=True, undefined=StrictUndefined
 )

@@ -79,6 +79,7 @@ def test_a_stored_schedule_still_exports_to_the_file_that_trical_ran(name, tmp_p
     (path,) = ionc.export(DATA / f"{name}.json", "oqd", tmp_path).files
     found = leaves(json.loads(path.read_text(encoding="utf-8")))
     wanted = leaves(stored(name, "oqd"))
+    del found["/ionc/checksum"]  # TrICal does not read the notes.
     assert found.keys() == wanted.keys()
     for key, value in wanted.items():
         if isinstance(value, float) and "/levels/" not in key:

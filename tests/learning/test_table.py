@@ -43,6 +43,7 @@ def read(folder, text, columns=("room size", "y"), decimal=None):
         "room size,y,note\n1.234,-0.5,checked\n2,1e3\n",
         "room size,y,note,weight\n1.234,-0.5\n2,1e3,\n",
         CLEAN + "# end of data\n",
+        f"```csv\n{CLEAN}```\n",
         CLEAN + "#END,\n# 2 rows, saved on May 4, 2021\n#\n",
         "room_size y\n1.234 -0.5\n# 2 more to come\n2 1e3\n",
         *(CLEAN.replace("y\n", f"y\n{units}\n") for units in UNITS),
