@@ -54,6 +54,7 @@ def test_if_every_fit_fails_only_the_plots_are_written(command, sample):
     assert "FAILED" in (sample / "n.html").read_text(encoding="utf-8")
     assert not (sample / "n.toml").exists()
     assert ionc.fit_scans(sample, sample / "measured.csv", sample / "n.toml").passes
+    assert "FAILED" in (sample / "earlier-1" / "n.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["n.toml", "n.html"])
