@@ -1,14 +1,15 @@
 """`ionc compile`: the schedule of a circuit, or one for each circuit of each query."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ionc.api.capacity import check_fit
 from ionc.api.circuit_compilation import CircuitCompilation, DeviceSource, Tolerance, compile_one
 from ionc.api.job import CompiledShot, Job, with_shots
-from ionc.api.output import check_output, write_output
+from ionc.api.output import JOB, Source, check_output, write_output
 from ionc.api.progress import Progress, silent
 from ionc.api.shots import plan_shots, wanted_shot_error
 from ionc.api.sources import ExperimentSource, as_experiment, holds_circuit, refuse_options
@@ -19,8 +20,8 @@ from ionc.learning.experiment import Experiment
 from ionc.learning.loading import load_problem
 from ionc.learning.predict import Prediction, predict
 from ionc.learning.problem import Problem
-from ionc.learning.protocol import protocol_circuit
-from ionc.learning.readout import make_readout
+from ionc.learning.protocol import protocol_checksum, protocol_circuit
+from ionc.learning.readout import Readout, make_readout
 from pulses.errors import InputError, LimitError
 
 MAX_SCHEDULES = 120
@@ -72,21 +73,30 @@ def compile(
     tolerance: Tolerance | None = None,
     shots: int | None = None,
     shot_error: float | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Compilation | CircuitCompilation:
     """Compile a circuit, or those of an experiment; write the schedules if `output` is a directory.
 
     `device`, `recipe`, `tolerance` and `shots` are for a circuit. An experiment's schedules ask for
-    the shots that give a prediction the standard error `shot_error`.
+    the shots that give a prediction the standard error `shot_error`. The files of another job in
+    `output` move to a folder `earlier-N`, or are deleted if `overwrite` is set.
     """
     if output is not None:
-        check_output(Path(output), ())
+        check_output(Path(output))
     settings = {"device": device, "recipe": recipe, "tolerance": tolerance, "shots": shots}
     job = as_job(source, progress, shot_error, **settings)
     if output is None:
         return job
-    write_output(Path(output), job.files())
+    files = job.files()
+    write_output(Path(output), files, job_source(job, files), overwrite)
     return job.located_in(Path(output))
+
+
+def job_source(job: Compilation | CircuitCompilation, files: dict[str, str]) -> Source:
+    """A report stays true while the schedules do, and what they stand for."""
+    meaning = job.ideal.to_dict() if isinstance(job, Compilation) else job.compiled.final_placement
+    return Source.of(JOB, json.dumps(meaning, sort_keys=True), *files.values())
 
 
 def as_job(
@@ -129,6 +139,7 @@ def compile_problem(
     shots = [plan_shots(readout, query.probabilities, error) for query in ideal.queries]
     recipe, tolerance = experiment.compile.recipe, experiment.compile.tolerance
     titles = schedule_names(len(problem.queries), readout.names)
+    checksums = circuit_checksums(problem, readout)
     circuits: list[CompiledCircuit] = []
     progress("Compiling", 0, count)
     for number, (query, counts) in enumerate(zip(problem.queries, shots, strict=True), 1):
@@ -140,6 +151,8 @@ def compile_problem(
                 compiled = compile_circuit(circuit, device, recipe, tolerance, title)
             except LimitError as fault:
                 raise LimitError(f"Query {number} on {device.name}: {fault}") from None
+            checksum = f"{checksums[title]}-{compiled.schedule.checksum}"
+            compiled = replace(compiled, schedule=compiled.schedule.standing_for(checksum))
             circuits.append(
                 CompiledCircuit(with_shots(compiled, repeats), query=number, circuit=name)
             )
@@ -158,6 +171,16 @@ def schedule_names(queries: int, circuits: Sequence[str]) -> list[list[str]]:
     """Indexed [query, circuit]."""
     digits = len(str(queries))
     return [[f"query{n:0{digits}}-{name}" for name in circuits] for n in range(1, queries + 1)]
+
+
+def circuit_checksums(problem: Problem, readout: Readout) -> dict[str, str]:
+    """That of each schedule's logical circuit, by the schedule's name."""
+    names = schedule_names(len(problem.queries), readout.names)
+    return {
+        name: protocol_checksum(problem, vector, query, index % len(readout.outcomes))
+        for query, query_names in zip(problem.queries, names, strict=True)
+        for index, (name, vector) in enumerate(zip(query_names, readout.vectors, strict=True))
+    }
 
 
 def _schedule_count(problem: Problem, per_query: int) -> int:
