@@ -1,26 +1,29 @@
 """Density matrices against QuTiP.
 
-One thread, with heating and dephasing on every site. Each solver runs at the loosest tolerance, on
-a ladder, that reaches the stated trace distance from a tight `mesolve`. Best-tuned `mesolve` goes
-pulse by pulse on sparse operators and reuses its solvers. It is the quickest of `vern7`, `vern9`
-and `adams`, in matrix and superoperator form. Times include building solvers and propagators, but
-not dynamiqs's compilation. Each case has 64 pulses, or 16 with the full Hamiltonian.
+CPU seconds on one thread, with heating and dephasing on every site. Each case has 64 pulses, or 16
+with the full Hamiltonian. Each solver takes its quickest run, on a ladder of tolerances, that
+reaches the stated trace distance from a tight `mesolve`. Best-tuned `mesolve` goes pulse by pulse
+and reuses its solvers. Five methods, the CSR and Dia formats, matrix and superoperator form, and a
+first step that is the longest allowed or QuTiP's own all compete on the whole job. A run is dropped
+once its pace would take 1.25 times the best time so far, or its error is five times the distance.
+Times include building solvers and propagators, but not dynamiqs's compilation.
 """
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from math import pi, tau
-from typing import Any
+from math import inf, pi, tau
+from typing import Any, TypeVar
 
 import numpy as np
 import qutip
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import table, timed
+from benchmarks.measuring import table
 from ionc.simulator.channels import Channels
 from ionc.simulator.density import Register
 from ionc.simulator.noise import Fluctuation, SiteNoise
@@ -30,7 +33,13 @@ from ionc.tensor.hamiltonian import Hamiltonian, Segment, Term
 
 PULSE_S = 5e-6
 ION = SiteNoise((Fluctuation("field", (-0.5, 0.5, 1.5), 2 / 0.092, 0.0),))
-RUNG, LOOSEST = 5.0, 1e-3
+RUNG, LOOSEST, TIGHTEST = 5.0, 1e-3, 1e-13
+METHODS = ("vern9", "vern7", "tsit5", "dop853", "adams")
+FORMATS = ("CSR", "Dia")
+SLACK = 1.25
+"""A run's first cycles foretell its time only roughly, so it may lag the best by this factor."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,7 @@ class Case:
 def measure() -> str:
     with threadpool_limits(1):
         rows = list(map(_row, cases()))
-    header = ("Case", "Distance", "ionc, s", "`mesolve`, s", "Ratio", "dynamiqs, s")
+    header = ("Case", "Distance", "ionc, s", "`mesolve`, s", "Ratio", "dynamiqs, s", "Best form")
     return table(header, rows)
 
 
@@ -123,39 +132,81 @@ def _full(mode: str, hertz: float, eta: float = 0.06) -> Hamiltonian:
 
 
 def _row(case: Case) -> list[str]:
-    exact = _mesolve(case, "vern7", False, 1e-12)
-
-    def quickest(solve: Callable[[float], Array], tolerance: float) -> float:
-        """Walk the ladder from a tolerance until the verdict changes."""
-        times, step = [], 0.0
-        while LOOSEST >= tolerance > 1e-13:
-            found, seconds = timed(solve, tolerance)
-            passes = np.abs(np.linalg.eigvalsh(found - exact)).sum() / 2 < case.distance
-            times += [seconds] * bool(passes)
-            step = step or (RUNG if passes else 1 / RUNG)
-            if passes != (step > 1):
-                break
-            tolerance *= step
-        return min(times, default=np.inf)
-
-    own = quickest(partial(_ionc, case), 1e-6)
-    # The methods are ranked on one cycle, and the best is then tuned on the whole.
-    brief = Case(case.name, case.space, case.cycle, 1, case.distance)
-    methods = product(("vern7", "vern9", "adams"), (True, False))
-    best = min(methods, key=lambda method: timed(_mesolve, brief, *method, 1e-9)[1])
-    peer, other = quickest(partial(_mesolve, case, *best), 1e-9), ""
-    if "Qubit" in case.name:
-        other = f"{quickest(_dynamiqs(case), 1e-8):.2f}"
+    exact = list(_Mesolve(case, "CSR", False).cycles("vern9", 0, 1e-12))
+    ionc_s = _quickest(partial(_ionc, case), 1e-6, case, exact[-1])
+    qutip_s, form = _best_mesolve(case, exact)
+    dynamiqs_s = _quickest(_dynamiqs(case), 1e-8, case, exact[-1]) if "Qubit" in case.name else None
     row = [
         case.name,
         f"{case.distance:.0e}",
-        f"{own:.3f}",
-        f"{peer:.2f}",
-        f"{peer / own:.0f}",
-        other,
+        f"{ionc_s:.3f}",
+        f"{qutip_s:.2f}",
+        f"{qutip_s / ionc_s:.0f}",
+        f"{dynamiqs_s:.2f}" if dynamiqs_s else "",
+        form,
     ]
-    print(*row, best, file=sys.stderr, flush=True)
+    print(*row, file=sys.stderr, flush=True)
     return row
+
+
+def _cpu_timed(call: Callable[..., T], *arguments: object) -> tuple[T, float]:
+    start = time.process_time()
+    result = call(*arguments)
+    return result, time.process_time() - start
+
+
+def _distance(state: Array, exact: Array) -> float:
+    return float(np.abs(np.linalg.eigvalsh(state - exact)).sum() / 2)
+
+
+def _quickest(solve: Callable[[float], Array], tolerance: float, case: Case, exact: Array) -> float:
+    """Walk the ladder from a tolerance until the verdict changes."""
+    times, step = [], 0.0
+    while LOOSEST >= tolerance > TIGHTEST:
+        state, seconds = _cpu_timed(solve, tolerance)
+        passes = _distance(state, exact) < case.distance
+        times += [seconds] * passes
+        step = step or (RUNG if passes else 1 / RUNG)
+        if passes != (step > 1):
+            break
+        tolerance *= step
+    return min(times, default=inf)
+
+
+def _best_mesolve(case: Case, exact: list[Array]) -> tuple[float, str]:
+    """The least time for the whole job at the case's accuracy, and the form that takes it."""
+    best_s, best_form = inf, ""
+    for matrix_form, data_format in product((False, True), FORMATS):
+        mesolve, setup_s = _cpu_timed(_Mesolve, case, data_format, matrix_form)
+        for method, first_step in product(METHODS, (1, 0)):
+            solve = partial(mesolve.cycles, method, first_step)
+            seconds = setup_s + _first_accurate_s(solve, case, exact, best_s - setup_s)
+            if seconds < best_s:
+                form = "matrix" if matrix_form else "superoperator"
+                step = ", long first step" * first_step
+                best_s, best_form = seconds, f"`{method}`, {data_format}, {form}{step}"
+    return best_s, best_form
+
+
+def _first_accurate_s(
+    solve: Callable[[float], Iterator[Array]], case: Case, exact: list[Array], limit_s: float
+) -> float:
+    """The time at the loosest tolerance that is accurate, or infinity if that is over the limit."""
+    tolerance = LOOSEST
+    while tolerance > TIGHTEST:
+        states, seconds = solve(tolerance), 0.0
+        for done, wanted in enumerate(exact, 1):
+            state, cycle_s = _cpu_timed(next, states)
+            seconds += cycle_s
+            if seconds * len(exact) / done > SLACK * limit_s:
+                return inf
+            if not _distance(state, wanted) < RUNG * case.distance:
+                break
+        else:
+            if _distance(state, wanted) < case.distance:
+                return seconds
+        tolerance /= RUNG
+    return inf
 
 
 def _ionc(case: Case, tolerance: float) -> Array:
@@ -168,37 +219,51 @@ def _ionc(case: Case, tolerance: float) -> Array:
     return register.take(case.space).matrix(list(case.space))
 
 
-def _mesolve(case: Case, method: str, matrix_form: bool, tolerance: float) -> Array:
-    solvers = []
-    for process in case.turned():
-        parts, shaped = _generator(process)
-        options = {"method": method, "atol": tolerance, "rtol": 100 * tolerance, "nsteps": 10**7}
-        options |= {
-            "matrix_form": matrix_form,
-            "normalize_output": False,
-            "max_step": 0.25 * shaped,
-        }
-        options |= {"interpolate": False} if method != "adams" else {}
-        jumps = [qutip.Qobj(sparse.csr_matrix(jump * PULSE_S**0.5)) for jump in process.jumps()]
-        solvers.append(qutip.MESolver(qutip.QobjEvo(parts), jumps, options=options))
-    state = qutip.fock_dm(process.dimension, 0, dtype="dense")
-    for solver in solvers * case.repeats:
-        state = solver.run(state, [0, 1]).final_state
-    return state.full()
+class _Mesolve:
+    """One QuTiP solver for each pulse of a case's cycle."""
+
+    def __init__(self, case: Case, data_format: str, matrix_form: bool) -> None:
+        self.repeats, self.matrix_form = case.repeats, matrix_form
+        self.solvers: list[tuple[qutip.MESolver, bool]] = []
+        for process in case.turned():
+            parts, shaped = _generator(process, data_format)
+            jumps = [_qobj(jump * PULSE_S**0.5, data_format) for jump in process.jumps()]
+            options = {"matrix_form": matrix_form, "method": METHODS[0]}
+            solver = qutip.MESolver(qutip.QobjEvo(parts), jumps, options=options)
+            self.solvers.append((solver, shaped))
+        self.dimension = process.dimension
+
+    def cycles(self, method: str, first_step: float, tolerance: float) -> Iterator[Array]:
+        """The state after each cycle. A shaped pulse needs `max_step`, or its ramps are missed."""
+        for solver, shaped in self.solvers:
+            options = {"method": method, "atol": tolerance, "rtol": 100 * tolerance}
+            options |= {"matrix_form": self.matrix_form, "normalize_output": False, "nsteps": 10**7}
+            options |= {"max_step": 0.25 * shaped, "first_step": first_step / (4 if shaped else 1)}
+            options |= {} if method in ("adams", "dop853") else {"interpolate": False}
+            solver.options = options
+        state = qutip.fock_dm(self.dimension, 0, dtype="dense")
+        for _ in range(self.repeats):
+            for solver, _ in self.solvers:
+                state = solver.run(state, [0, 1]).final_state
+            yield state.full()
 
 
-def _generator(process: Process) -> tuple[list[Any], bool]:
+def _qobj(matrix: sparse.sparray, data_format: str) -> qutip.Qobj:
+    return qutip.Qobj(sparse.csr_matrix(matrix)).to(data_format)
+
+
+def _generator(process: Process, data_format: str = "CSR") -> tuple[list[Any], bool]:
     """In units of a pulse. QuTiP sums the terms that share a coefficient."""
     parts, fine, shaped = [], np.linspace(0, 1, 8001), False
     for term, matrix in process.terms():
-        operator = qutip.Qobj(sparse.csr_matrix(matrix * PULSE_S))
+        operator = _qobj(matrix * PULSE_S, data_format)
         values = term.coefficient(fine * PULSE_S)
         if np.allclose(values, values[0]):
             parts.append(operator * values[0] + (operator * values[0]).dag())
             continue
         shaped = True
-        for side, own in ((operator, values), (operator.dag(), values.conj())):
-            parts.append([side, qutip.coefficient(own, tlist=fine, order=3)])
+        for side, coefficients in ((operator, values), (operator.dag(), values.conj())):
+            parts.append([side, qutip.coefficient(coefficients, tlist=fine, order=3)])
     return parts, shaped
 
 
