@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ionc.analysis.ranking import Figure, listing_key
 from ionc.compiler import Compiled
 from ionc.compiler.summary import critical_path, time_by_kind
 from ionc.device.noise import SOURCES, scaled_noise, without_noise
@@ -42,12 +43,17 @@ class Shift:
     """The relative change of the circuits' summed P."""
     probability_error: float
 
+    @property
+    def figure(self) -> Figure:
+        """What it is ranked by."""
+        return Figure(abs(self.result), self.result_error)
+
 
 @dataclass(frozen=True)
 class Shifts:
     sources: list[Shift]
     stages: list[Shift]
-    """Both have the largest first."""
+    """Both have the largest first, and end with the shifts that are not told from zero."""
 
 
 def measure_shifts(
@@ -76,7 +82,7 @@ def measure_shifts(
         for index, name in enumerate([*cases, *staged], 1)
     ]
     parts = (shifts[: len(cases)], shifts[len(cases) :])
-    return Shifts(*(sorted(part, key=lambda shift: -abs(shift.result)) for part in parts))
+    return Shifts(*(sorted(part, key=lambda shift: listing_key(shift.figure)) for part in parts))
 
 
 def allowed_factors(sizes: Sequence[float], total: float) -> list[float]:

@@ -1,10 +1,12 @@
 """`ionc budget`: what the noise costs, by source and by stage, and how good each rate must be."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from ionc.analysis.budget import Shift, allowed_factors, measure_shifts
+from ionc.analysis.ranking import ranks
 from ionc.api.compilation import Compilation, CompilationSource, as_compilation
 from ionc.api.progress import Progress, silent
 from ionc.api.shots import wanted_shot_error
@@ -16,6 +18,8 @@ from pulses.errors import InputError
 
 LEAST_SAMPLES, MOST_SAMPLES = 8, 10_000
 
+NeedStatus = Literal["met", "unmet", "unresolved"]
+
 
 @dataclass(frozen=True)
 class Need:
@@ -23,7 +27,10 @@ class Need:
 
     present: float
     needed: float
+    """It is enough even if every shift is at its upper bound."""
     unit: str
+    status: NeedStatus = "met"
+    """Whether the present value is known to be good enough, is known not to be, or neither."""
 
 
 @dataclass(frozen=True)
@@ -39,15 +46,21 @@ class Budget(Summarized):
 
     @property
     def needs(self) -> dict[str, Need]:
-        """The largest shifts are cut alike, until all of them add up to the accuracy."""
-        sizes = [abs(shift.result) for shift in self.sources]
+        """The largest shifts are cut alike, until all their upper bounds add up to the accuracy.
+
+        A source is known to need work only if it is cut with every shift at its lower bound too.
+        """
+        figures, total = [shift.figure for shift in self.sources], self.accuracy * self.scale
+        safe = allowed_factors([figure.high for figure in figures], total)
+        hopeful = allowed_factors([figure.low for figure in figures], total)
         needs = {}
-        for shift, factor in zip(
-            self.sources, allowed_factors(sizes, self.accuracy * self.scale), strict=True
-        ):
+        for shift, factor, at_best in zip(self.sources, safe, hopeful, strict=True):
+            status: NeedStatus = "met" if factor == 1 else "unmet" if at_best < 1 else "unresolved"
             source = SOURCES[shift.name]
             worst = (max if source.power > 0 else min)(source.values(self.compilation.device))
-            needs[shift.name] = Need(worst, source.scaled(worst, factor) or 0.0, source.unit)
+            needs[shift.name] = Need(
+                worst, source.scaled(worst, factor) or 0.0, source.unit, status
+            )
         return needs
 
     @property
@@ -60,8 +73,8 @@ class Budget(Summarized):
             "device": device.name,
             "design_target": device.design_target,
             **{key: getattr(self, key) for key in ("query", "scale", "accuracy", "samples")},
-            "sources": [_entry(shift) | asdict(needs[shift.name]) for shift in self.sources],
-            "stages": [_entry(shift) for shift in self.stages],
+            "sources": [entry | asdict(needs[entry["name"]]) for entry in _entries(self.sources)],
+            "stages": _entries(self.stages),
             "warnings": list(self.warnings),
         }
 
@@ -102,9 +115,16 @@ def budget(
     )
 
 
-def _entry(shift: Shift) -> dict[str, Any]:
+def _entries(shifts: Sequence[Shift]) -> list[dict[str, Any]]:
+    return list(map(_entry, shifts, ranks([shift.figure for shift in shifts])))
+
+
+def _entry(shift: Shift, rank: int | None) -> dict[str, Any]:
     return {
         "name": shift.name,
+        "resolved": shift.figure.is_resolved,
+        "rank": rank,
+        "upper_bound": shift.figure.high,
         "prediction_shift": shift.result,
         "prediction_shift_error": shift.result_error,
         "probability_change": shift.probability,

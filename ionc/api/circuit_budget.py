@@ -1,10 +1,13 @@
 """What each source of noise, alone, costs a circuit."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from math import hypot
+from typing import Any
 
 from ionc.analysis.budget import RARE_CHANCE, rare_boost, with_only
 from ionc.analysis.logical_state import played_state
+from ionc.analysis.ranking import Figure, listing_key, ranks
 from ionc.api.circuit_simulation import CircuitSimulation
 from ionc.api.progress import Progress
 from ionc.api.reading import Reader
@@ -35,11 +38,31 @@ class Loss:
     def size_error(self) -> float:
         return hypot(self.infidelity_error, self.probability_change_error)
 
+    @property
+    def parts(self) -> tuple[Figure, Figure]:
+        """The loss of fidelity, and the change of the chance of acceptance."""
+        change = Figure(abs(self.probability_change), self.probability_change_error)
+        return Figure(self.infidelity, self.infidelity_error), change
+
+    @property
+    def figure(self) -> Figure:
+        """What it is ranked by."""
+        return Figure(float(self.size), self.size_error)
+
+
+def loss_entries(losses: Sequence[Loss]) -> list[dict[str, Any]]:
+    """For JSON."""
+    return [
+        asdict(loss)
+        | {"resolved": loss.figure.is_resolved, "rank": rank, "upper_bound": loss.figure.high}
+        for loss, rank in zip(losses, ranks([loss.figure for loss in losses]), strict=True)
+    ]
+
 
 def circuit_budget(
     clean: CircuitSimulation, workers: int | None, progress: Progress
 ) -> tuple[Loss, ...]:
-    """The largest first. `clean` has no noise."""
+    """The largest first, and then those that are not told from zero. `clean` has no noise."""
     device = clean.compilation.device
     active = [name for name, source in SOURCES.items() if source.values(device)]
     losses: list[Loss] = []
@@ -48,7 +71,7 @@ def circuit_budget(
             progress("Budgeting", len(losses), len(active))
             losses.append(_loss(name, clean, workers))
     progress("Budgeting", len(losses), len(active))
-    return tuple(sorted(losses, key=lambda loss: -loss.size))
+    return tuple(sorted(losses, key=lambda loss: listing_key(loss.figure)))
 
 
 def _loss(name: str, clean: CircuitSimulation, workers: int | None) -> Loss:

@@ -1,12 +1,12 @@
 """`ionc run` for a circuit: everything that it finds out, and its page."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ionc.api.circuit_budget import Loss, circuit_budget
+from ionc.api.circuit_budget import Loss, circuit_budget, loss_entries
 from ionc.api.circuit_compilation import CircuitCompilation
 from ionc.api.circuit_simulation import CircuitSimulation, simulate_circuit
 from ionc.api.method import Options
@@ -45,7 +45,7 @@ class CircuitRun(Findings):
         return {
             "simulate": self.simulation and self.simulation.to_dict(),
             "noise_free": self.noise_free and self.noise_free.to_dict(),
-            "budget": {"sources": list(map(asdict, self.budget))} if self.budget else None,
+            "budget": {"sources": loss_entries(self.budget)} if self.budget else None,
         }
 
     def summary(self) -> list[Table]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ionc.report.numbers import rounded_with_error
+from ionc.report.ranked import RANK_NOTE, rank_cells, rounded_value_or_bound
 from ionc.report.tables import (
     ACCEPTANCE_HEADINGS,
     Table,
@@ -76,17 +77,16 @@ def placement_table(compilation: CircuitCompilation) -> Table:
 
 
 def loss_table(budget: Sequence[Loss]) -> Table:
-    rows = [
-        (
-            loss.name,
-            rounded_with_error(loss.infidelity, loss.infidelity_error),
-            rounded_with_error(100 * loss.probability_change, 100 * loss.probability_change_error)
-            + " %",
-        )
-        for loss in budget
-    ]
-    note = "Each source alone, against the same pulses without noise."
-    return Table("Error budget", ("Source", "Loss of fidelity", "Change of P"), rows, note)
+    rows = []
+    for loss, rank in zip(budget, rank_cells([loss.figure for loss in budget]), strict=True):
+        lost = rounded_value_or_bound(loss.infidelity, loss.infidelity_error)
+        change = 100 * loss.probability_change, 100 * loss.probability_change_error
+        rows.append((loss.name, rank, lost, f"{rounded_value_or_bound(*change)} %"))
+    note = (
+        f"Each source alone, against the same pulses without noise. {RANK_NOTE} "
+        "A smaller --precision resolves more."
+    )
+    return Table("Error budget", ("Source", "Rank", "Loss of fidelity", "Change of P"), rows, note)
 
 
 def _cells(own: Observed) -> tuple[str, str]:

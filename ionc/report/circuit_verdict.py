@@ -5,14 +5,20 @@ from dataclasses import dataclass
 from math import hypot
 from typing import Self
 
+from ionc.analysis.ranking import Figure, largest
 from ionc.api.circuit_budget import LEAST_CHANCE, Loss
 from ionc.api.circuit_compilation import CircuitCompilation
 from ionc.api.circuit_simulation import CircuitSimulation
 from ionc.api.observed import Observed
 from ionc.api.verification import Verification
 from ionc.report import verdict
+from ionc.report.causes import Cause, capitalised
 from ionc.report.numbers import percent, rounded_with_error, with_error
-from ionc.report.verdict import SIGMAS, Deviations, Fix, Verdict
+from ionc.report.verdict import Deviations, Verdict
+
+ROUNDING = 1e-6
+"""A smaller miss of the pulses is the solvers' own."""
+FINER = "Ask for a smaller --precision"
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,11 @@ class Comparison:
     def deviations(self) -> Deviations:
         scale = max(self.wanted.value, LEAST_CHANCE)
         change = abs(self.acceptance.value - self.wanted.value)
-        misses = [(change / scale, hypot(self.acceptance.error, self.wanted.error) / scale)]
+        misses = [Figure(change / scale, hypot(self.acceptance.error, self.wanted.error) / scale)]
         if self.fidelity is not None:
-            misses.append((1 - self.fidelity.value, self.fidelity.error))
-        size, error = map(max, zip(*misses, strict=True))
-        return Deviations(total=size, noise=size, bias=0.0, error=error)
+            misses.append(Figure(max(1 - self.fidelity.value, 0.0), self.fidelity.error))
+        worst = largest(misses)
+        return Deviations(total=worst.size, noise=worst.size, bias=0.0, error=worst.error)
 
 
 def judge_circuit(
@@ -58,19 +64,14 @@ def judge_circuit(
 ) -> Verdict:
     """`failures` says why a stage is None."""
     deviations = noisy.deviations if noisy else None
-    grade = verdict.grade_of(verification, deviations)
     reasons = (
         *(_evidence(compilation, noisy) if noisy else ()),
-        *verdict.gate_evidence(compilation, verification, deviations),
+        *verdict.gate_evidence(compilation, verification),
         *failures,
     )
-    fixes = [*_causes(clean, budget), *verdict.gate_fixes(verification)]
-    answers = (
-        verdict.works(verdict.HEADLINES[grade], reasons),
-        verdict.time_taken(compilation, _shot_noise(compilation, noisy)),
-        verdict.to_fix(fixes, bool(budget)),
-    )
-    return Verdict(grade, answers)
+    timing = verdict.time_taken(compilation, _shot_noise(compilation, noisy))
+    fix = verdict.to_fix(_causes(clean, budget), verification, bool(budget), FINER)
+    return verdict.graded(verification, deviations, reasons, timing, fix)
 
 
 def _evidence(compilation: CircuitCompilation, noisy: Comparison) -> Iterator[str]:
@@ -95,23 +96,24 @@ def _shot_noise(compilation: CircuitCompilation, noisy: Comparison | None) -> st
     return f"{some}That measures a population to ± {0.5 / accepted**0.5:.2g} or better."
 
 
-def _causes(clean: Comparison | None, budget: Sequence[Loss]) -> list[Fix]:
+def _causes(clean: Comparison | None, budget: Sequence[Loss]) -> list[Cause]:
     causes = [
-        (loss.size, (name := verdict.capitalised(loss.name), f"{name} alone {_cost(loss)}."))
+        Cause(loss.name, loss.figure, f"{capitalised(loss.name)} alone {_cost(loss)}.")
         for loss in budget
-        if loss.size > SIGMAS * loss.size_error
     ]
-    if clean and (miss := clean.deviations).noise > max(SIGMAS * miss.error, 1e-6):
+    if clean and (miss := clean.deviations.figure).high > ROUNDING:
         advice = (
-            f"Even without noise, the pulses miss {clean.reference} by {percent(miss.noise)}. "
+            f"Even without noise, the pulses miss {clean.reference} by {percent(miss.size)}. "
             "Try a smaller --tolerance."
         )
-        causes.append((miss.noise, ("The pulses' own error", advice)))
-    return [fix for _, fix in sorted(causes, reverse=True)[:2]]
+        causes.append(Cause("the pulses' own error", miss, advice))
+    return causes
 
 
 def _cost(loss: Loss) -> str:
-    if loss.infidelity >= abs(loss.probability_change):
+    """The part that is more surely large."""
+    lost, changed = loss.parts
+    if (lost.low, lost.size) >= (changed.low, changed.size):
         return f"costs {rounded_with_error(loss.infidelity, loss.infidelity_error)} of the fidelity"
     change = rounded_with_error(100 * loss.probability_change, 100 * loss.probability_change_error)
     return f"changes the chance of acceptance by {change} %"

@@ -67,6 +67,7 @@ class Findings(Summarized, ABC):
             "device": self.compilation.device.name,
             "design_target": self.compilation.device.design_target,
             "verdict": verdict.grade,
+            "possible_verdicts": list(verdict.possible),
             "answers": [asdict(each) | {"reasons": list(each.reasons)} for each in verdict.answers],
             "compile": self.compilation.to_dict(),
             "verify": self.verification.to_dict() if self.verification else None,

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ionc.analysis.ranking import Figure
 from ionc.report.numbers import duration, duration_ns, with_error
+from ionc.report.ranked import RANK_NOTE, rank_cells, value_or_bound
 
 if TYPE_CHECKING:
     from ionc.analysis.budget import Shift
+    from ionc.analysis.verify import GateCheck
     from ionc.api.budget import Budget, Need
     from ionc.api.circuit_simulation import CircuitSimulation
     from ionc.api.job import Job
     from ionc.api.simulation import Acceptance, Method, ScheduleSimulation, Simulation
-    from ionc.api.verification import Verification
+    from ionc.api.verification import GateKind, Verification
     from ionc.learning.predict import Prediction
 
 ACCEPTANCE_HEADINGS = ("Simulated P", "Truncation error", "Model error", "Sampled counts")
@@ -128,36 +131,63 @@ def gate_table(verification: Verification) -> Table:
     return Table("Gate infidelities", headings, rows, note)
 
 
+def kind_figure(kind: GateKind, gates: Iterable[GateCheck]) -> Figure:
+    """A gate's uses share one estimate, so their errors add. Distinct gates' may too."""
+    errors = (gate.uses * gate.noisy_error for gate in gates if gate.kind == kind.kind)
+    return Figure(kind.error, sum(errors))
+
+
+def summed_infidelity(figure: Figure) -> str:
+    return value_or_bound(figure.size, figure.error) if figure.error else f"{figure.size:.2g}"
+
+
 def kind_table(verification: Verification) -> Table:
+    kinds = verification.kinds
+    figures = [kind_figure(kind, verification.gates) for kind in kinds]
     rows = [
-        (kind.kind, str(kind.uses), duration_ns(kind.duration_ns), f"{kind.error:.2g}")
-        for kind in verification.kinds
+        (kind.kind, rank, str(kind.uses), duration_ns(kind.duration_ns), summed_infidelity(figure))
+        for kind, figure, rank in zip(kinds, figures, rank_cells(figures), strict=True)
     ]
-    headings = ("Kind", "Uses", "Duration", "Uses × noisy infidelity")
+    headings = ("Kind", "Rank", "Uses", "Duration", "Uses × noisy infidelity")
     note = "It leaves out noise on the ions and modes that wait, and detection errors."
     return Table("Gate errors in one shot", headings, rows, note)
 
 
 def budget_tables(budget: Budget) -> list[Table]:
-    def cells(shift: Shift) -> tuple[str, ...]:
-        change = with_error(100 * shift.probability, 100 * shift.probability_error)
-        return shift.name, with_error(shift.result, shift.result_error), f"{change} %"
-
-    def values(need: Need) -> tuple[str, str]:
-        now, wanted = (f"{value:.3g} {need.unit}" for value in (need.present, need.needed))
-        return now, "met" if wanted == now else wanted
-
-    needs, headings = budget.needs, ("Shift of the prediction", "Change of P")
+    needs, headings = budget.needs, ("Rank", "Shift of the prediction", "Change of P")
+    note = (
+        f"Each source alone, against the same pulses without noise, from {budget.samples} samples. "
+        f"{RANK_NOTE} A needed value allows for the shifts' upper bounds. Running ionc budget "
+        f"with --samples {4 * budget.samples} halves the sampling errors. A value in seconds "
+        "is a lifetime or a coherence time."
+    )
     by_source = Table(
         f"Error budget of query {budget.query}",
         ("Source", *headings, "Worst now", f"For {100 * budget.accuracy:g}% accuracy"),
-        [(*cells(shift), *values(needs[shift.name])) for shift in budget.sources],
-        f"Each source alone, against the same pulses without noise, from {budget.samples} samples. "
-        "A value in seconds is a lifetime or a coherence time.",
+        [(*row, *_need_cells(needs[row[0]])) for row in _shift_rows(budget.sources)],
+        note,
     )
     note = "Heating, dephasing and drifts of everything, while that kind of gate holds up the shot."
-    by_stage = Table("By stage", ("Stage", *headings), list(map(cells, budget.stages)), note)
+    by_stage = Table("By stage", ("Stage", *headings), _shift_rows(budget.stages), note)
     return [by_source, by_stage] if budget.stages else [by_source]
+
+
+def _shift_rows(shifts: Sequence[Shift]) -> list[tuple[str, ...]]:
+    return [
+        (
+            shift.name,
+            rank,
+            value_or_bound(shift.result, shift.result_error),
+            f"{value_or_bound(100 * shift.probability, 100 * shift.probability_error)} %",
+        )
+        for shift, rank in zip(shifts, rank_cells([shift.figure for shift in shifts]), strict=True)
+    ]
+
+
+def _need_cells(need: Need) -> tuple[str, str]:
+    present, needed = (f"{x:.3g} {need.unit}".strip() for x in (need.present, need.needed))
+    cells = {"met": "met", "unmet": needed, "unresolved": f"unresolved; {needed} is enough"}
+    return present, cells[need.status]
 
 
 def probability_table(simulation: Simulation) -> Table:
