@@ -21,6 +21,7 @@ from ionc.compiler.native import Fused
 from ionc.compiler.program import Play
 from ionc.compiler.programs import PATIENCES, Lowering
 from ionc.compiler.recipes import RECIPES, Recipe
+from ionc.compiler.refusals import GateRefusalError, advice
 from ionc.compiler.routing import Routed, route
 from ionc.compiler.scheduling import Scheduler
 from ionc.compiler.simplify import cancel_inverses, drop_discarded, merge_gates
@@ -81,7 +82,19 @@ def compile_circuit(
     if tolerance != "auto" and not (isinstance(tolerance, float) and 0 < tolerance < 1):
         raise InputError(f'The tolerance must be "auto" or between 0 and 1, not {tolerance!r}.')
     _check_count(len(circuit.gates), MAX_GATES, "gates")
-    machine, rules = _machine(device), RECIPES[recipe]
+    attempt = partial(_compile, circuit, device, RECIPES[recipe], name)
+    with threadpool_limits(1):
+        try:
+            return attempt(tolerance)
+        except GateRefusalError as refusal:
+            refused = balance.TOLERANCES[0] if tolerance == "auto" else tolerance
+            raise LimitError(f"{refusal} {advice(refusal, refused, attempt)}") from None
+
+
+def _compile(
+    circuit: Circuit, device: Device, rules: Recipe, name: str, tolerance: Tolerance
+) -> Compiled:
+    machine = _machine(device)
     counts = {"circuit": len(circuit.gates)}
     gates = without_swaps(circuit.gates) if machine.collective else list(circuit.gates)
     gates = merge_gates(drop_discarded(gates)) if rules.optimizes else gates
@@ -90,15 +103,14 @@ def compile_circuit(
     counts["route"] = len(routed.gates)
     gates = (merge_gates if rules.optimizes else cancel_inverses)(routed.gates)
     counts["merge"] = len(gates)
-    with threadpool_limits(1):
-        lowering = Lowering(machine, rules, forecast(gates, machine))
+    lowering = Lowering(machine, rules, forecast(gates, machine))
+    timed = _time([(gate, 0) for gate in gates], lowering, tolerance)
+    if _short_of_memory(timed, device):
+        lowering = replace(lowering, patience=PATIENCES[-1])
         timed = _time([(gate, 0) for gate in gates], lowering, tolerance)
-        if _short_of_memory(timed, device):
-            lowering = replace(lowering, patience=PATIENCES[-1])
-            timed = _time([(gate, 0) for gate in gates], lowering, tolerance)
-        if rules.optimizes and (echoed := with_echoes(timed, routed.qubits, device)):
-            forecasts = forecast([gate for gate, _ in echoed], machine)
-            timed = _time(echoed, replace(lowering, forecasts=forecasts), tolerance)
+    if rules.optimizes and (echoed := with_echoes(timed, routed.qubits, device)):
+        forecasts = forecast([gate for gate, _ in echoed], machine)
+        timed = _time(echoed, replace(lowering, forecasts=forecasts), tolerance)
     counts["echo"] = len(timed)
     spans, frame = make_spans(timed)
     schedule = Schedule(

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
-from ionc.circuit import Gate, W
+from ionc.circuit import Composite, Gate, W
 from ionc.compiler.costs import moves_phonons
 from ionc.compiler.forecast import Forecast
+from ionc.compiler.lowering.carriers import NEGLIGIBLE
 from ionc.compiler.lowering.context import Context
 from ionc.compiler.lowering.force_fit import train_ns
 from ionc.compiler.lowering.saturation import shear_error
@@ -15,8 +17,8 @@ from ionc.compiler.machine import Machine
 from ionc.compiler.native import Draw, Fused, TwoPhonon
 from ionc.compiler.program import Program
 from ionc.compiler.recipes import Recipe
+from ionc.compiler.refusals import GateRefusalError
 from ionc.compiler.scheduling import footprint
-from ionc.compiler.simplify import NOTHING
 from ionc.compiler.timeline import Lowered
 from pulses.errors import LimitError
 
@@ -40,7 +42,8 @@ class Lowering:
             options = gate.options if isinstance(gate, Draw) else [[gate]]
             programs = tuple(tuple(self._program(g, context) for g in each) for each in options)
         except LimitError as error:
-            raise LimitError(f"Cannot compile {gate}: {error}") from None
+            retry = partial(self.lower, gate)
+            raise GateRefusalError(f"Cannot compile {gate}: {error}", retry) from None
         whole = [[step for program in option for step in program] for option in programs]
         return Lowered(programs, footprint(whole, self.machine), tolerance)
 
@@ -48,12 +51,12 @@ class Lowering:
         return Context(self.machine, tolerance, tuple(self.forecasts.get(gate, {}).items()))
 
     def _program(self, gate: Gate, context: Context) -> Program:
+        if _is_negligible(gate):
+            return []
         if isinstance(gate, Fused):
             return self._fused(gate, context.tolerance)
         if type(gate) not in self.recipe.rules:
             raise LimitError("it has no lowering. Derive it from Composite, and define blocks().")
-        if isinstance(gate, W) and abs(gate.strength) < NOTHING:
-            return []
         error = shear_error(gate, context) if isinstance(gate, W) else 0.0
         if error > SATURATION_SHARE * context.tolerance:
             raise context.unmet(error, "the phonons that it makes, which weaken its forces")
@@ -94,3 +97,10 @@ class Lowering:
         moving = sum(map(moves_phonons, parts))
         contexts = ((part, self._context(part, tolerance / max(moving, 1))) for part in parts)
         return [step for part, context in contexts for step in self._program(part, context)]
+
+
+def _is_negligible(gate: Gate) -> bool:
+    """Whether a gate of several pulses is so weak that none of them need play."""
+    if not isinstance(gate, W | Fused) or isinstance(getattr(gate, "gate", None), Composite):
+        return False
+    return all(abs(value) < NEGLIGIBLE for terms in gate.generators() for value, _ in terms)

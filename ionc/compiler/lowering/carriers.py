@@ -15,6 +15,7 @@ from ionc.compiler.program import Play, Program, Shape, Turn
 from ionc.compiler.tuning import line_rate, shortest
 
 NEGLIGIBLE = 1e-9
+"""A smaller area is not played. The million gates of the longest shot then lose 1e-6 at most."""
 LADDER = 2 ** (1 / 4)
 LEAST_ANGLE = pi / 16
 """Carriers are tuned at angles that rise by LADDER from here, or from the ramps' limit."""

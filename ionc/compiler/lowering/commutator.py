@@ -7,7 +7,7 @@ import numpy as np
 
 from ionc.circuit import W
 from ionc.compiler.lowering.context import Context
-from ionc.compiler.lowering.positions import Positions, force_train
+from ionc.compiler.lowering.positions import Positions, force_train, train_tolerance
 from ionc.compiler.program import Program
 from ionc.tensor.factors import Reals
 
@@ -31,7 +31,7 @@ def commutator_cycles(gate: W, context: Context, alternating: bool = False) -> P
     def error(cycles: int) -> float:
         return positions.infidelity(np.linalg.matrix_power(positions.train(areas(cycles)), cycles))
 
-    allowed = SHARE * context.tolerance
+    allowed = SHARE * train_tolerance(gate, context)
     cycles = 1 + bisect_left(range(1, MAX_CYCLES), True, key=lambda n: error(n) <= allowed)
     if error(cycles) > allowed:
         raise context.unmet(error(cycles), f"{MAX_CYCLES:,} cycles for a W of this strength")

@@ -59,6 +59,6 @@ class Context:
 
     def unmet(self, best: float, limit: str) -> LimitError:
         return LimitError(
-            f"its best pulses err by {best:.2g}, which leaves no margin within the tolerance of "
-            f"{self.tolerance:g}. The limit is {limit}. Raise the tolerance."
+            f"its best pulses may err by {best:.2g}, which takes too much of the tolerance. "
+            f"The limit is {limit}."
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import prod, sqrt
+from math import sqrt
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ionc.compiler.fitting import Family
 from ionc.compiler.lowering.commutator import commutator_cycles
 from ionc.compiler.lowering.context import Context
 from ionc.compiler.lowering.forces import force_ns
-from ionc.compiler.lowering.positions import Positions, force_train
+from ionc.compiler.lowering.positions import Positions, force_train, train_tolerance, typical_angle
 from ionc.compiler.program import Program
 from ionc.tensor.factors import Reals
 
@@ -27,11 +27,15 @@ THRIFTS = (4, 2, 1, 0.3, 0.03)
 """What a train's total area costs in a refit, in allowed errors. The shortest is tried first."""
 HOPELESS = 1.2
 """No train is fitted for a larger typical angle."""
+SLIGHT = 1.0
+"""In tolerances. At a smaller typical angle, one cycle of four forces is accurate enough."""
 
 
 def fitted_forces(gate: W, context: Context) -> Program:
     """One fitted train, or a few for parts of the angle. Otherwise, alternating cycles."""
-    for parts in (parts for parts in SPLITS if _angle(gate, context) < HOPELESS * parts):
+    if typical_angle(gate, context) < SLIGHT * context.tolerance:
+        return commutator_cycles(gate, context)
+    for parts in (parts for parts in SPLITS if typical_angle(gate, context) < HOPELESS * parts):
         part = replace(gate, strength=gate.strength / parts)
         if areas := _fitted(part, replace(context, tolerance=context.tolerance / parts**2)):
             return force_train(gate, np.array(areas), context) * parts
@@ -40,19 +44,15 @@ def fitted_forces(gate: W, context: Context) -> Program:
 
 def train_ns(gate: W, context: Context) -> float:
     """Roughly how long the fitted forces take."""
-    angle = _angle(gate, context)
+    angle = typical_angle(gate, context)
     count, area = 5 + 25 * angle, (2.5 + 14 * sqrt(angle)) * sqrt(abs(gate.strength))
     return count / 2 * sum(force_ns(gate.qudit, m, area / count, context) for m in gate.modes)
-
-
-def _angle(gate: W, context: Context) -> float:
-    return abs(gate.strength) * sqrt(prod(context.phonons(mode).position for mode in gate.modes))
 
 
 @remembered
 def _fitted(gate: W, context: Context) -> tuple[float, ...]:
     """The areas of the quickest train that meets its share of the tolerance, if one does."""
-    positions, allowed = Positions(gate, context, points=24), SHARE * context.tolerance
+    positions, allowed = Positions(gate, context, points=24), SHARE * train_tolerance(gate, context)
     found: list[list[Reals]] = []
     for count in COUNTS:
         if (trains := list(_trains(positions, count, allowed))) or found:

@@ -18,6 +18,9 @@ from pulses.errors import LimitError
 
 SHARE = 0.15
 """The share of the tolerance for stray transitions, which are counted for each phonon."""
+LEAST_AREA = 1e-3
+"""A smaller area is the difference of two pulses. It is ten times the least that the device's
+response resolves, so that a simulation follows every pulse of a long train of weak gates."""
 
 Couplings = tuple[tuple[tuple[tuple[Charge, int], ...], float], ...]
 
@@ -36,17 +39,24 @@ def modulate(gate: Gate, context: Context) -> Program:
 
 
 def _play(generator: Generator, context: Context) -> Program:
+    """A weak exp(−iH) is exp(+i·k·H)·exp(−i·(k + 1)·H), for a k that makes both pulses strong."""
+    terms = [(value, factors) for value, factors in generator if abs(value) > NEGLIGIBLE]
+    if not terms:
+        return []
+    boost = LEAST_AREA / min(abs(value) for value, _ in terms)
+    scales = (boost + 1, -boost) if boost > 1 else (1.0,)
+    return [_pulse([(k * value, factors) for value, factors in terms], context) for k in scales]
+
+
+def _pulse(generator: Generator, context: Context) -> Play:
     couplings, phases = [], []
     for value, factors in generator:
-        if abs(value) > NEGLIGIBLE:
-            charges = [charge for factor in factors for charge in factor.charges()]
-            sign = np.sign(bare_hz(context.machine, dict(charges)))
-            raising = tuple(sorted((key, int(sign * step)) for key, step in charges))
-            couplings.append((raising, round(abs(value), 12)))
-            phases.append(float(sign * np.angle(value)))
-    if not couplings:
-        return []
-    return [Play(_shape(tuple(couplings), context.machine, context.tolerance), tuple(phases))]
+        charges = [charge for factor in factors for charge in factor.charges()]
+        sign = np.sign(bare_hz(context.machine, dict(charges)))
+        raising = tuple(sorted((key, int(sign * step)) for key, step in charges))
+        couplings.append((raising, round(abs(value), 12)))
+        phases.append(float(sign * np.angle(value)))
+    return Play(_shape(tuple(couplings), context.machine, context.tolerance), tuple(phases))
 
 
 @remembered

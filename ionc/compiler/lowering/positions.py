@@ -1,6 +1,6 @@
 """The family of rotations that a train of forces gives, one for each position (q₁, q₂)."""
 
-from math import pi, sqrt
+from math import pi, prod, sqrt
 
 import numpy as np
 
@@ -11,6 +11,21 @@ from ionc.compiler.program import Program
 from ionc.compiler.su2 import rotations
 from ionc.tensor.factors import Array, Reals
 from ionc.tensor.operator import ordered_product
+
+WEAK_ANGLE = 0.2
+"""Below this typical angle, W's allowed error falls with the angle's square. Otherwise playing
+nothing would meet the tolerance, and a train of weak gates would be lost. It is the angle of the
+weakest shear in a balanced beam splitter on the vacuum."""
+
+
+def typical_angle(gate: W, context: Context) -> float:
+    """The root-mean-square of strength·q₁·q₂."""
+    return abs(gate.strength) * sqrt(prod(context.phonons(mode).position for mode in gate.modes))
+
+
+def train_tolerance(gate: W, context: Context) -> float:
+    """The tolerance, which for a weak gate is relative to the gate's own effect."""
+    return context.tolerance * min(typical_angle(gate, context) / WEAK_ANGLE, 1) ** 2
 
 
 class Positions:
@@ -43,8 +58,10 @@ class Positions:
         return ordered_product(rotations(areas[:, None, None] * pulls))
 
     def infidelity(self, unitaries: Array) -> float:
-        overlaps = (unitaries[..., 0, 0] * np.exp(-1j * self.angles)).real @ self.weights
-        return 1 - float(overlaps.min()) ** 2
+        """From the distance d = 2·(1 − overlap), which rounding spares however weak the gate."""
+        misses = np.abs(unitaries[..., 0, 0] - np.exp(1j * self.angles)) ** 2
+        distance = float(((misses + np.abs(unitaries[..., 1, 0]) ** 2) @ self.weights).max())
+        return distance * (1 - distance / 4)
 
 
 def _grid(points: int, same: bool) -> tuple[Reals, Reals]:
