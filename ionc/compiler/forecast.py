@@ -1,16 +1,16 @@
 """Foresees the state of each mode at each gate, so that pulses can be sized for it.
 
-The modes are modelled as a mixture of Gaussian states with one covariance: each member has
-definite qudit levels, drawn afresh whenever a gate mixes them. `verify` checks the result against
-the circuit's true states.
+A small circuit is followed exactly. In any other, the modes are modelled as a mixture of Gaussian
+states with one covariance: each member has definite qudit levels, drawn afresh whenever a gate
+mixes them. `verify` checks the result against the circuit's true states.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import product
 from zlib import crc32
 
 import numpy as np
@@ -35,6 +35,13 @@ from ionc.circuit import (
 from ionc.circuit.base import Generator
 from ionc.circuit.conditional import Conditional
 from ionc.circuit.gates import Sideband
+from ionc.compiler.exact_state import (
+    MOST_WORK,
+    STEP_WORK,
+    BeyondReachError,
+    ExactMotion,
+    ExactState,
+)
 from ionc.compiler.machine import Machine
 from ionc.compiler.native import Draw, Fused
 from ionc.tensor.factors import Ladder, Reals
@@ -44,6 +51,8 @@ MEMBERS = 120
 LEVELS = 256
 """Higher Fock states would be taken for lower ones, so light may meet no more phonons."""
 MAX_PHONONS = 1_000_000
+MOST_EXACT_GATES = MOST_WORK // STEP_WORK
+"""More would run out of work, so they are not tried."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +62,11 @@ class Motion:
     centres: Reals
     """(q, p) of each member."""
     covariance: Reals
+
+    @property
+    def position(self) -> float:
+        """⟨q²⟩."""
+        return float(self.covariance[0, 0] + np.mean(self.centres[:, 0] ** 2))
 
     def check_phonons(self, limit: int) -> None:
         twice = np.trace(self.covariance) + np.square(self.centres).sum(1).mean() - 1
@@ -90,14 +104,21 @@ class Phonons:
         """The mean of `populations`."""
         return float(np.arange(len(self.populations)) @ self.populations)
 
+    def distance(self, power: int) -> float:
+        """⟨|n − mean|^power⟩^(1/power), over `populations`."""
+        distances = np.abs(np.arange(len(self.populations)) - self.mean)
+        return float(distances**power @ self.populations) ** (1 / power)
+
     @classmethod
-    def of(cls, uses: Iterable[Motion]) -> "Phonons":
+    def of(cls, uses: Iterable[Motion | ExactMotion]) -> "Phonons":
         motions = list(dict.fromkeys(uses))
-        table, numbers = np.array([motion.populations for motion in motions]), np.arange(LEVELS)
+        table, numbers = np.zeros((len(motions), LEVELS)), np.arange(LEVELS)
+        for row, motion in zip(table, motions, strict=True):
+            row[: len(motion.populations)] = motion.populations
         mean = float(np.mean(table @ numbers))
         squares = table @ (numbers - mean) ** 2
         worst = np.trim_zeros(table[squares.argmax()].round(6), "b")
-        position = max(m.covariance[0, 0] + np.mean(m.centres[:, 0] ** 2) for m in motions)
+        position = max(motion.position for motion in motions)
         spread = float(np.sqrt(squares.max()))
         return cls(round(mean, 1), round(spread, 1), tuple(worst.tolist()), round(position, 3))
 
@@ -107,19 +128,30 @@ Forecast = dict[str, Phonons]
 
 def forecast(gates: Sequence[Gate], machine: Machine) -> dict[Gate, Forecast]:
     """For each distinct gate, and each part of a fused one, the modes that its ions feel."""
-    modes = dict.fromkeys(mode for gate in gates for mode in gate.mode_wires)
-    mixture = _Mixture(list(modes), machine)
-    if not mixture.axes:
+    modes = list(dict.fromkeys(mode for gate in gates for mode in gate.mode_wires))
+    if not modes:
         return {}
-    seen: dict[Gate, dict[str, list[Motion]]] = {}
+    if len(gates) <= MOST_EXACT_GATES and not any(isinstance(gate, Draw) for gate in gates):
+        with suppress(BeyondReachError):
+            return _followed(gates, ExactState(modes), machine)
+    mixture = _Mixture(modes, machine)
+    with np.errstate(over="ignore", invalid="ignore"):
+        forecasts = _followed(gates, mixture, machine)
+        for mode in modes:
+            mixture.motion(mode).check_phonons(MAX_PHONONS)
+    return forecasts
 
-    def record(gate: Gate, state: _Mixture) -> None:
+
+def _followed(gates: Sequence[Gate], start: "State", machine: Machine) -> dict[Gate, Forecast]:
+    seen: dict[Gate, dict[str, list[Motion | ExactMotion]]] = {}
+
+    def record(gate: Gate, state: State) -> None:
         uses = seen.setdefault(gate, {})
         for mode in dict.fromkeys(m for ion in gate.qudit_wires for m in machine.felt(ion)):
-            if mode in state.axes:
+            if mode in state.modes:
                 uses.setdefault(mode, []).append(state.motion(mode))
 
-    def follow(gates: Iterable[Gate], state: _Mixture) -> None:
+    def follow(gates: Iterable[Gate], state: State) -> None:
         for gate in gates:
             record(gate, state)
             if not isinstance(gate, Fused):
@@ -129,22 +161,19 @@ def forecast(gates: Sequence[Gate], machine: Machine) -> dict[Gate, Forecast]:
             else:
                 for part in gate.shortcut:
                     record(part, state)
-                for branch, sign in product(gate.branches, state.spins(gate.gate)):
-                    follow(branch, state.copy(sign))
+                for branch in gate.branches:
+                    for twin in state.branches(gate.gate):
+                        follow(branch, twin)
                 state.apply(gate.gate)
 
-    with np.errstate(over="ignore", invalid="ignore"):
-        follow(gates, mixture)
-        for mode in modes:
-            mixture.motion(mode).check_phonons(MAX_PHONONS)
+    follow(gates, start)
     summary = cache(Phonons.of)
-
     return {g: {m: summary(tuple(uses[m])) for m in uses} for g, uses in seen.items()}
 
 
 class _Mixture:
     def __init__(self, modes: Sequence[str], machine: Machine) -> None:
-        self.machine, self._sign = machine, 1
+        self.modes, self.machine, self._sign = modes, machine, 1
         self.axes = {mode: [2 * index, 2 * index + 1] for index, mode in enumerate(modes)}
         self.centres = np.zeros((MEMBERS, 2 * len(modes)))
         self.covariance = np.eye(2 * len(modes)) / 2
@@ -160,10 +189,10 @@ class _Mixture:
         twin._reached, twin._sign = deepcopy(self._reached), sign
         return twin
 
-    def spins(self, gate: Gate) -> list[int]:
-        """The values of σz that a gate's shears may meet."""
+    def branches(self, gate: Gate) -> list["_Mixture"]:
+        """A copy for each value of σz that a gate's shears may meet."""
         levels = self._reached[gate.qubit] if isinstance(gate, Conditional) else {0}
-        return [1 - 2 * level for level in sorted(levels & {0, 1})]
+        return [self.copy(1 - 2 * level) for level in sorted(levels & {0, 1})]
 
     def motion(self, mode: str) -> Motion:
         if mode not in self._motions:
@@ -287,6 +316,9 @@ class _Mixture:
         self.centres[:, axes] = self.centres[:, axes] @ matrix.T
         self.covariance[axes] = matrix @ self.covariance[axes]
         self.covariance[:, axes] = self.covariance[:, axes] @ matrix.T
+
+
+State = ExactState | _Mixture
 
 
 def _reach(gate: RawPulse, tone: RawTone, machine: Machine) -> float:

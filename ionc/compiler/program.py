@@ -34,6 +34,8 @@ class Shape:
     locks: tuple[Lock, ...]
     advance: Angles
     """The phase that light and modulation shifts give each level and mode."""
+    stray: float = 0.0
+    """The chance of a transition that is not among its drives."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,3 +57,8 @@ class Turn:
 
 
 Program = list[Play | Turn]
+
+
+def stray_chance(program: Program) -> float:
+    """Of a transition that was not asked for, in any of its pulses."""
+    return sum(step.shape.stray * step.gain**2 for step in program if isinstance(step, Play))

@@ -10,12 +10,12 @@ from ionc.circuit import Composite, Gate, W
 from ionc.compiler.costs import moves_phonons
 from ionc.compiler.forecast import Forecast
 from ionc.compiler.lowering.carriers import NEGLIGIBLE
-from ionc.compiler.lowering.context import Context
+from ionc.compiler.lowering.context import MARGIN, Context
 from ionc.compiler.lowering.force_fit import train_ns
 from ionc.compiler.lowering.saturation import shear_error
 from ionc.compiler.machine import Machine
 from ionc.compiler.native import Draw, Fused, TwoPhonon
-from ionc.compiler.program import Program
+from ionc.compiler.program import Program, stray_chance
 from ionc.compiler.recipes import Recipe
 from ionc.compiler.refusals import GateRefusalError
 from ionc.compiler.scheduling import footprint
@@ -60,7 +60,10 @@ class Lowering:
         error = shear_error(gate, context) if isinstance(gate, W) else 0.0
         if error > SATURATION_SHARE * context.tolerance:
             raise context.unmet(error, "the phonons that it makes, which weaken its forces")
-        return self.recipe.rules[type(gate)](gate, context)
+        program = self.recipe.rules[type(gate)](gate, context)
+        if (stray := stray_chance(program)) > MARGIN * context.tolerance:
+            raise context.unmet(stray, "the other resonances near its tones")
+        return program
 
     def _fused(self, gate: Fused, tolerance: float) -> Program:
         """The quicker of its two ways, or else the other. The shortcut's refusal says more."""

@@ -115,7 +115,8 @@ def tune(
         amplitudes, offsets = amplitudes * gains, better
     locks, phases = zip(*map(partial(_lock, response), drives, moved), strict=True)
     advance = {key: response.integral(shift) for key, shift in shifts.items()}
-    shape = Shape(pulse, locks, {key: a for key, a in advance.items() if abs(a) > 1e-7})
+    advance = {key: angle for key, angle in advance.items() if abs(angle) > 1e-7}
+    shape = Shape(pulse, locks, advance, float(response.left_out))
     return Tuned(shape, response, drives, phases, phonons)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
-from math import ceil, log, pi
+from math import acos, ceil, log, pi
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -34,8 +35,8 @@ def rotation(gate: Rotation, context: Context) -> Program:
         return signs
 
     def pulse(levels: tuple[int, int]) -> Program:
-        shape, gain = _carrier(gate.qudit, levels, abs(angle), context)
-        return [Play(shape, (context.line(levels)[2] * gate.phase + pi * (angle < 0),), gain)]
+        phase = context.line(levels)[2] * gate.phase + pi * (angle < 0)
+        return _carriers(gate.qudit, levels, abs(angle), phase, context)
 
     return signs + on_a_line(gate.qudit, gate.levels, pulse, context)
 
@@ -56,35 +57,59 @@ def on_a_line(
     return [*there, *pulses((first, path[-1])), *back]
 
 
-def _carrier(
-    ion: str, levels: tuple[int, int], angle: float, context: Context
-) -> tuple[Shape, float]:
-    """A pulse from a ladder of lengths, and the gain that weakens it to this angle."""
+def _carriers(
+    ion: str, levels: tuple[int, int], angle: float, phase: float, context: Context
+) -> Program:
+    """One carrier or, if the spread of its Debye-Waller factor is too wide, Wimperis's BB1.
+
+    BB1 puts π at ψ, 2π at 3ψ and π at ψ before the pulse, with cos ψ = −θ/4π. A relative error ε
+    of the Rabi frequency then costs (32π⁴θ² + 14π²θ⁴ − θ⁶)·ε⁶/4608, in place of θ²ε²/4.
+    """
+    psi = acos(-angle / (4 * pi))
+    plain = [(angle, phase)]
+    composite = [*((pi, phase + k * psi) for k in (1, 3, 3, 1)), *plain]
+    bb1_factor = (32 * pi**4 * angle**2 + 14 * pi**2 * angle**4 - angle**6) / 4608
     best = 1.0
-    for laser, blur, shortest_angle in _beams(ion, levels, context):
-        if (error := blur * angle**2) < MARGIN * context.tolerance / 2:
-            rung = max(ceil(log(angle / shortest_angle, LADDER) - 1e-9), 0)
-            full = min(shortest_angle * LADDER**rung, pi)
-            return _tuned(ion, levels, laser, full, context), angle / full
-        best = min(best, error)
+    for steps in (plain, composite):
+        for beam in _beams(ion, levels, context):
+            error = angle**2 * beam.variance / 4 if steps is plain else bb1_factor * beam.sixth
+            if error < MARGIN * context.tolerance / 2:
+                return [_play(ion, levels, beam, *step, context) for step in steps]
+            best = min(best, error)
     raise context.unmet(best, f"the motion of ion {ion}")
 
 
-@lru_cache(maxsize=4096)
-def _beams(ion: str, levels: tuple[int, int], context: Context) -> list[tuple[str, float, float]]:
-    """An ion's channels, the quickest first.
+class _Beam(NamedTuple):
+    channel: str
+    variance: float
+    sixth: float
+    """⟨ε²⟩ and a bound on ⟨ε⁶⟩, where the phonons change the Rabi frequency by the share ε."""
+    shortest_angle: float
+    """The largest angle of its shortest pulse."""
 
-    Each comes with the error for each squared radian from the spread of its Debye-Waller factor,
-    and the largest angle of its shortest pulse.
-    """
+
+def _play(
+    ion: str, levels: tuple[int, int], beam: _Beam, angle: float, phase: float, context: Context
+) -> Play:
+    """A pulse from a ladder of lengths, weakened to this angle."""
+    rung = max(ceil(log(angle / beam.shortest_angle, LADDER) - 1e-9), 0)
+    full = min(beam.shortest_angle * LADDER**rung, pi)
+    return Play(_tuned(ion, levels, beam.channel, full, context), (phase,), angle / full)
+
+
+@lru_cache(maxsize=4096)
+def _beams(ion: str, levels: tuple[int, int], context: Context) -> list[_Beam]:
+    """An ion's channels, the quickest first."""
     machine, beams = context.machine, []
     for laser in machine.lasers(ion):
-        spreads = (machine.lamb_dicke(laser, m) ** 2 * held.spread for m, held in context.expected)
-        blur = sum(spread**2 for spread in spreads) / 4
+        modes = [(machine.lamb_dicke(laser, m) ** 2, phonons) for m, phonons in context.expected]
+        variance = sum((slope * phonons.spread) ** 2 for slope, phonons in modes)
+        sixth = sum(slope * phonons.distance(6) for slope, phonons in modes) ** 6
         rate = line_rate(machine, laser, *context.line(levels)[:2])
         angle = 2e-9 * rate * laser.min_ramp_ns * full_amplitude(laser) / 1.02
-        beams.append((laser.min_ramp_ns, -laser.rabi_hz, blur, laser.name, max(angle, LEAST_ANGLE)))
-    return [(name, blur, angle) for _, _, blur, name, angle in sorted(beams)]
+        beam = _Beam(laser.name, variance, sixth, max(angle, LEAST_ANGLE))
+        beams.append((laser.min_ramp_ns, -laser.rabi_hz, variance, beam))
+    return [beam for *_, beam in sorted(beams)]
 
 
 @remembered

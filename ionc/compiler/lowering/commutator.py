@@ -6,14 +6,15 @@ from math import copysign, sqrt
 import numpy as np
 
 from ionc.circuit import W
-from ionc.compiler.lowering.context import Context
+from ionc.compiler.lowering.context import MARGIN, Context
 from ionc.compiler.lowering.positions import Positions, force_train, train_tolerance
 from ionc.compiler.program import Program
 from ionc.tensor.factors import Reals
 
 MAX_CYCLES = 20_000
-SHARE = 0.9
-"""The share of the tolerance for the Trotter error. The rest is for the forces themselves."""
+STRAY_SHARE = 0.2
+"""Of the tolerance, for the forces' stray transitions. The Trotter error has the usual margin: it
+grows with the cube of the forecast ⟨q²⟩, and so triples any error of that forecast."""
 
 
 def commutator_cycles(gate: W, context: Context, alternating: bool = False) -> Program:
@@ -31,8 +32,8 @@ def commutator_cycles(gate: W, context: Context, alternating: bool = False) -> P
     def error(cycles: int) -> float:
         return positions.infidelity(np.linalg.matrix_power(positions.train(areas(cycles)), cycles))
 
-    allowed = SHARE * train_tolerance(gate, context)
+    allowed = MARGIN * train_tolerance(gate, context)
     cycles = 1 + bisect_left(range(1, MAX_CYCLES), True, key=lambda n: error(n) <= allowed)
     if error(cycles) > allowed:
         raise context.unmet(error(cycles), f"{MAX_CYCLES:,} cycles for a W of this strength")
-    return force_train(gate, areas(cycles), context) * cycles
+    return force_train(gate, areas(cycles), cycles, STRAY_SHARE, context)

@@ -18,6 +18,8 @@ from ionc.tensor.factors import Reals
 
 SHARE = 0.2
 """Of the tolerance. W is repeated, and its errors then add as amplitudes."""
+STRAY_SHARE = 0.4
+"""Of the tolerance, for the forces' stray transitions, which add as probabilities."""
 COUNTS = range(3, 28, 2)
 STARTS = 10
 PATIENCE = 2
@@ -38,7 +40,7 @@ def fitted_forces(gate: W, context: Context) -> Program:
     for parts in (parts for parts in SPLITS if typical_angle(gate, context) < HOPELESS * parts):
         part = replace(gate, strength=gate.strength / parts)
         if areas := _fitted(part, replace(context, tolerance=context.tolerance / parts**2)):
-            return force_train(gate, np.array(areas), context) * parts
+            return force_train(gate, np.array(areas), parts, STRAY_SHARE, context)
     return commutator_cycles(gate, context, alternating=True)
 
 

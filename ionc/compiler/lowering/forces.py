@@ -14,14 +14,17 @@ from ionc.compiler.program import Play, Program, Shape
 from ionc.compiler.tuning import shortest
 
 
-def force(gate: Force, context: Context) -> Program:
-    """σ_φ·q_θ is a blue sideband at phase φ + θ and a red one at φ − θ."""
+def force(gate: Force, context: Context, most_stray: float = 1.0) -> Program:
+    """σ_φ·q_θ is a blue sideband at phase φ + θ and a red one at φ − θ.
+
+    `most_stray` bounds its stray transitions further, if it is one of a train.
+    """
     if abs(gate.strength) < NEGLIGIBLE:
         return []
 
     def pulse(levels: tuple[int, int]) -> Program:
         near = context.around(gate.qudit, gate.mode)
-        shape = _force(gate.qudit, gate.mode, levels, abs(gate.strength), near)
+        shape = _force(gate.qudit, gate.mode, levels, abs(gate.strength), most_stray, near)
         spin = context.line(levels)[2] * gate.spin_phase + pi * (gate.strength < 0)
         return [Play(shape, (spin + gate.mode_phase, spin - gate.mode_phase))]
 
@@ -52,7 +55,12 @@ def force_ns(ion: str, mode: str, strength: float, context: Context) -> float:
 
 @remembered
 def _force(
-    ion: str, mode: str, levels: tuple[int, int], strength: float, context: Context
+    ion: str,
+    mode: str,
+    levels: tuple[int, int],
+    strength: float,
+    most_stray: float,
+    context: Context,
 ) -> Shape:
     machine, held = context.machine, context.phonons(mode)
     laser = machine.sideband_laser(ion, mode)
@@ -65,8 +73,10 @@ def _force(
     phonons = context.means | {mode: round(held.mean + strength**2 / 6, 1)}
     bend = (strength * eta**2 / 2) ** 2 * (held.spread**2 + phonons[mode]) * (held.mean + 1)
     power = room.amplitude / full_amplitude(laser, 2)
+    allowed = MARGIN * context.tolerance
     for stretch in (1, 2, 4):
         tuned = shortest(machine, laser.name, areas, room.ramp_ns * stretch, phonons, power)
-        if (error := tuned.stray * (1 + held.mean) + bend) < MARGIN * context.tolerance:
+        error = max(tuned.stray * (1 + held.mean) + bend, allowed * tuned.stray / most_stray)
+        if error < allowed:
             return tuned.shape
     raise context.unmet(error, f"the phonon number of {mode}, and its neighbours in frequency")

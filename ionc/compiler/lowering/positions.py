@@ -7,7 +7,7 @@ import numpy as np
 from ionc.circuit import Force, W
 from ionc.compiler.lowering.context import Context
 from ionc.compiler.lowering.forces import force
-from ionc.compiler.program import Program
+from ionc.compiler.program import Program, stray_chance
 from ionc.compiler.su2 import rotations
 from ionc.tensor.factors import Array, Reals
 from ionc.tensor.operator import ordered_product
@@ -73,10 +73,24 @@ def _grid(points: int, same: bool) -> tuple[Reals, Reals]:
     return np.reshape(np.meshgrid(nodes, nodes), (2, -1)), np.outer(weights, weights).ravel()
 
 
-def force_train(gate: W, areas: Reals, context: Context) -> Program:
-    """Forces that alternate between σx·q₁ and σy·q₂."""
-    program: Program = []
-    for index, area in enumerate(areas.tolist()):
-        mode, spin_phase = gate.modes[index % 2], pi / 2 * (index % 2)
-        program += force(Force(gate.qudit, mode, area, spin_phase, 0.0, gate.levels), context)
-    return program
+def force_train(
+    gate: W, areas: Reals, repeats: int, stray_share: float, context: Context
+) -> Program:
+    """Forces that alternate between σx·q₁ and σy·q₂, played so many times.
+
+    Their stray transitions add up. If that takes over `stray_share` of the tolerance, each force
+    is held to an equal part of it, by longer ramps.
+    """
+
+    def train(most_stray: float) -> Program:
+        program: Program = []
+        for index, area in enumerate(areas.tolist()):
+            mode, spin_phase = gate.modes[index % 2], pi / 2 * (index % 2)
+            push = Force(gate.qudit, mode, area, spin_phase, 0.0, gate.levels)
+            program += force(push, context, most_stray)
+        return program
+
+    allowed, quickest = stray_share * context.tolerance / repeats, train(1.0)
+    return (
+        quickest if stray_chance(quickest) <= allowed else train(allowed / len(areas))
+    ) * repeats
