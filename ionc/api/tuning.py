@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import tomlkit
 
+from ionc.analysis.ranking import Figure
 from ionc.analysis.tuning import Candidate, candidates
 from ionc.api.capacity import check_fit
 from ionc.api.progress import Progress, silent
@@ -99,7 +100,7 @@ def tune(
     problem = choice.trial.problem
     ideal = circuit_probabilities(problem, problem.targets[None]).sum()
     survival, error = found.probabilities.sum() / ideal, np.sqrt(found.covariance.sum()) / ideal
-    tuned = _with_settings(loaded, problem, float(survival))
+    tuned = _with_settings(loaded, problem, Figure(float(survival), float(error)))
     if output is not None:
         write_atomically(
             Path(output).parent, {Path(output).name: _toml(tuned, Path(output).parent)}
@@ -139,9 +140,14 @@ def _first_compiled(
     return ranked[0], [each.schedule for each in compiled]
 
 
-def _with_settings(experiment: Experiment, problem: Problem, survival: float) -> Experiment:
+def _with_settings(experiment: Experiment, problem: Problem, survival: Figure) -> Experiment:
     """A prediction goes with √P, so the gains make up for the P that noise takes."""
-    first, second = (float(f"{gain / survival**0.5:.4g}") for gain in problem.gains)
+    if survival.low <= 0:
+        raise LimitError(
+            f"Noise leaves less than {survival.high:.2g} of P, which the simulation does not tell "
+            "from zero, so no gain can make up for it. Use a quieter device."
+        )
+    first, second = (float(f"{gain / survival.size**0.5:.4g}") for gain in problem.gains)
     gains = {"gain": first} if problem.readout == "paper" else {"mean_gain": first, "gain": second}
     settings = {
         "copies": problem.copies,

@@ -53,7 +53,7 @@ class ExactState:
     def __init__(self, modes: list[str]) -> None:
         self.modes = modes
         self._sites = list[str]()
-        self._ket = np.ones((), complex)
+        self._ket: Array = np.ones((), complex)
         self._motions: dict[str, ExactMotion] = {}
         self._meter = _Meter()
 
@@ -65,7 +65,7 @@ class ExactState:
 
     def motion(self, mode: str) -> ExactMotion:
         if mode not in self._motions:
-            rows = np.ones((1, 1), complex)
+            rows: Array = np.ones((1, 1), complex)
             if mode in self._sites:
                 rows = np.moveaxis(self._ket, self._sites.index(mode), 0)
                 rows = rows.reshape(len(rows), -1)

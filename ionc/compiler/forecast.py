@@ -43,7 +43,7 @@ from ionc.compiler.exact_state import (
     ExactState,
 )
 from ionc.compiler.machine import Machine
-from ionc.compiler.native import Draw, Fused
+from ionc.compiler.native import Draw, Fused, Leaving, LevelDisplacement
 from ionc.tensor.factors import Ladder, Reals
 from pulses.errors import LimitError
 
@@ -154,8 +154,12 @@ def _followed(gates: Sequence[Gate], start: "State", machine: Machine) -> dict[G
     def follow(gates: Iterable[Gate], state: State) -> None:
         for gate in gates:
             record(gate, state)
+            for option in gate.options if isinstance(gate, Draw) else ():
+                follow(option, *state.branches(gate))
             if not isinstance(gate, Fused):
                 state.apply(gate)
+                if _ends_with_carriers(gate, machine):
+                    record(Leaving(gate), state)
             elif isinstance(gate.gate, Composite):
                 follow(gate.parts, state)
             else:
@@ -169,6 +173,13 @@ def _followed(gates: Sequence[Gate], start: "State", machine: Machine) -> dict[G
     follow(gates, start)
     summary = cache(Phonons.of)
     return {g: {m: summary(tuple(uses[m])) for m in uses} for g, uses in seen.items()}
+
+
+def _ends_with_carriers(gate: Gate, machine: Machine) -> bool:
+    """Those that end a displacement, or that carry a level back from beside its partner."""
+    if isinstance(gate, Force | Sideband):
+        return not machine.level_graph.has_edge(*gate.levels)
+    return isinstance(gate, LevelDisplacement)
 
 
 class _Mixture:

@@ -51,6 +51,17 @@ class Outcome(Gate):
 
 
 @dataclass(frozen=True)
+class Leaving(Gate):
+    """Is in no circuit. It names the forecast of the phonons just after `gate`."""
+
+    gate: Gate
+
+    @property
+    def qudit_wires(self) -> tuple[str, ...]:
+        return self.gate.qudit_wires
+
+
+@dataclass(frozen=True)
 class Fused(Gate):
     """A gate that is played as several, and is checked as one."""
 

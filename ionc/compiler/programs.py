@@ -14,7 +14,7 @@ from ionc.compiler.lowering.context import MARGIN, Context
 from ionc.compiler.lowering.force_fit import train_ns
 from ionc.compiler.lowering.saturation import shear_error
 from ionc.compiler.machine import Machine
-from ionc.compiler.native import Draw, Fused, TwoPhonon
+from ionc.compiler.native import Draw, Fused, Leaving, TwoPhonon
 from ionc.compiler.program import Program, stray_chance
 from ionc.compiler.recipes import Recipe
 from ionc.compiler.refusals import GateRefusalError
@@ -37,10 +37,12 @@ class Lowering:
     patience: float = PATIENCES[0]
 
     def lower(self, gate: Gate, tolerance: float) -> Lowered:
-        context = self._context(gate, tolerance)
         try:
             options = gate.options if isinstance(gate, Draw) else [[gate]]
-            programs = tuple(tuple(self._program(g, context) for g in each) for each in options)
+            programs = tuple(
+                tuple(self._program(g, self._context(g, tolerance)) for g in each)
+                for each in options
+            )
         except LimitError as error:
             retry = partial(self.lower, gate)
             raise GateRefusalError(f"Cannot compile {gate}: {error}", retry) from None
@@ -48,7 +50,8 @@ class Lowering:
         return Lowered(programs, footprint(whole, self.machine), tolerance)
 
     def _context(self, gate: Gate, tolerance: float) -> Context:
-        return Context(self.machine, tolerance, tuple(self.forecasts.get(gate, {}).items()))
+        ends = (tuple(self.forecasts.get(end, {}).items()) for end in (gate, Leaving(gate)))
+        return Context(self.machine, tolerance, *ends)
 
     def _program(self, gate: Gate, context: Context) -> Program:
         if _is_negligible(gate):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ionc.analysis.ranking import Figure
 from ionc.report.numbers import duration, duration_ns, with_error
-from ionc.report.ranked import RANK_NOTE, rank_cells, value_or_bound
+from ionc.report.ranked import RANK_NOTE, bound, rank_cells, value_or_bound
 
 if TYPE_CHECKING:
     from ionc.analysis.budget import Shift
@@ -121,7 +121,7 @@ def gate_table(verification: Verification) -> Table:
             duration_ns(gate.duration_ns),
             f"{gate.infidelity:.1e}" + ("" if gate.passes else " MISSES"),
             f"{gate.tolerance:g}",
-            f"{gate.noisy_infidelity:.1e}" + f" ± {gate.noisy_error:.0e}" * (gate.noisy_error > 0),
+            _noisy_cell(Figure(gate.noisy_infidelity, gate.noisy_error)),
             f"{gate.solver}, {gate.noisy_solver}",
         )
         for gate in gates
@@ -129,6 +129,12 @@ def gate_table(verification: Verification) -> Table:
     note = f"{sum(gate.passes for gate in gates)} of {len(gates)} gates meet the tolerance."
     headings = ("Gate", "Uses", "Duration", "Infidelity", "Tolerance", "With noise", "Solvers")
     return Table("Gate infidelities", headings, rows, note)
+
+
+def _noisy_cell(figure: Figure) -> str:
+    if not figure.is_resolved:
+        return bound(figure.high)
+    return f"{figure.size:.1e}" + f" ± {figure.error:.0e}" * (figure.error > 0)
 
 
 def kind_figure(kind: GateKind, gates: Iterable[GateCheck]) -> Figure:

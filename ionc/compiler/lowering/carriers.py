@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from math import acos, ceil, log, pi
 from typing import NamedTuple
 
@@ -12,14 +12,21 @@ from ionc.circuit import LevelPhase, Rotation
 from ionc.compiler.cache import remembered
 from ionc.compiler.crowding import full_amplitude
 from ionc.compiler.lowering.context import MARGIN, Context
-from ionc.compiler.program import Play, Program, Shape, Turn
+from ionc.compiler.machine import Machine
+from ionc.compiler.program import Play, Program, Shape, Turn, stray_chance
 from ionc.compiler.tuning import line_rate, shortest
+from pulses.device import LaserChannel
 
 NEGLIGIBLE = 1e-9
 """A smaller area is not played. The million gates of the longest shot then lose 1e-6 at most."""
 LADDER = 2 ** (1 / 4)
 LEAST_ANGLE = pi / 16
 """Carriers are tuned at angles that rise by LADDER from here, or from the ramps' limit."""
+SLOWINGS = (1, 2, 4, 8)
+"""A carrier that excites its sidebands is played this many times more slowly, ramps and all."""
+
+Means = tuple[tuple[str, float], ...]
+"""The mean phonon number of each mode."""
 
 
 def level_phase(gate: LevelPhase, context: Context) -> Program:
@@ -52,8 +59,9 @@ def on_a_line(
         return pulses(levels)
     *path, first = nx.shortest_path(context.machine.level_graph, levels[1], levels[0])
     moves = [Rotation(ion, pi, pi / 2, hop) for hop in pairwise(path)]
-    there = [step for move in moves for step in rotation(move, context)]
-    back = [step for move in moves[::-1] for step in rotation(move.inverse(), context)]
+    before, after = context.ends()
+    there = [step for move in moves for step in rotation(move, before)]
+    back = [step for move in moves[::-1] for step in rotation(move.inverse(), after)]
     return [*there, *pulses((first, path[-1])), *back]
 
 
@@ -69,13 +77,14 @@ def _carriers(
     plain = [(angle, phase)]
     composite = [*((pi, phase + k * psi) for k in (1, 3, 3, 1)), *plain]
     bb1_factor = (32 * pi**4 * angle**2 + 14 * pi**2 * angle**4 - angle**6) / 4608
-    best = 1.0
-    for steps in (plain, composite):
-        for beam in _beams(ion, levels, context):
-            error = angle**2 * beam.variance / 4 if steps is plain else bb1_factor * beam.sixth
-            if error < MARGIN * context.tolerance / 2:
-                return [_play(ion, levels, beam, *step, context) for step in steps]
-            best = min(best, error)
+    best, allowed = 1.0, MARGIN * context.tolerance / 2
+    for steps, beam in product((plain, composite), _beams(ion, levels, context)):
+        error = angle**2 * beam.variance / 4 if steps is plain else bb1_factor * beam.sixth
+        for slowing in SLOWINGS if error < allowed else ():
+            program: Program = [_play(ion, levels, beam, slowing, *step, context) for step in steps]
+            if (error := stray_chance(program)) < allowed:
+                return program
+        best = min(best, error)
     raise context.unmet(best, f"the motion of ion {ion}")
 
 
@@ -89,12 +98,20 @@ class _Beam(NamedTuple):
 
 
 def _play(
-    ion: str, levels: tuple[int, int], beam: _Beam, angle: float, phase: float, context: Context
+    ion: str,
+    levels: tuple[int, int],
+    beam: _Beam,
+    slowing: int,
+    angle: float,
+    phase: float,
+    context: Context,
 ) -> Play:
     """A pulse from a ladder of lengths, weakened to this angle."""
     rung = max(ceil(log(angle / beam.shortest_angle, LADDER) - 1e-9), 0)
     full = min(beam.shortest_angle * LADDER**rung, pi)
-    return Play(_tuned(ion, levels, beam.channel, full, context), (phase,), angle / full)
+    line, means = context.line(levels)[:2], tuple(context.on_ion(ion).means.items())
+    shape = _tuned(context.machine, beam.channel, line, full, slowing, means)
+    return Play(shape, (phase,), angle / full)
 
 
 @lru_cache(maxsize=4096)
@@ -114,10 +131,12 @@ def _beams(ion: str, levels: tuple[int, int], context: Context) -> list[_Beam]:
 
 @remembered
 def _tuned(
-    ion: str, levels: tuple[int, int], channel: str, angle: float, context: Context
+    machine: Machine, channel: str, line: tuple[int, int], angle: float, slowing: int, means: Means
 ) -> Shape:
-    machine = context.machine
-    (laser,) = (laser for laser in machine.lasers(ion) if laser.name == channel)
-    rate = line_rate(machine, laser, *context.line(levels)[:2])
-    areas = [(context.transition(ion, levels), angle / 2, rate)]
-    return shortest(machine, channel, areas, laser.min_ramp_ns, context.on_ion(ion).means).shape
+    """`line` is the device's lower and upper level."""
+    laser = machine.channels[channel]
+    assert isinstance(laser, LaserChannel)
+    transition = {(laser.ion, line[1]): 1, (laser.ion, line[0]): -1}
+    areas = [(transition, angle / 2, line_rate(machine, laser, *line))]
+    ramp_ns = laser.min_ramp_ns * slowing
+    return shortest(machine, channel, areas, ramp_ns, dict(means), 1 / slowing).shape

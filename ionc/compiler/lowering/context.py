@@ -1,6 +1,6 @@
 """What a lowering rule is given besides its gate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ionc.compiler.crowding import Room, sideband_room
 from ionc.compiler.forecast import Forecast, Phonons
@@ -11,6 +11,10 @@ from pulses.errors import LimitError
 MARGIN = 0.7
 """The share of the tolerance that a rule may use where it relies on forecast phonon numbers."""
 
+END_SHARE = 1 / 3
+"""Of the tolerance, for each carrier around a gate's main pulse. A carrier takes about a third of
+what it is given, so the two ends fit beside the main pulse's margin."""
+
 Expected = tuple[tuple[str, Phonons], ...]
 
 
@@ -19,9 +23,16 @@ class Context:
     machine: Machine
     tolerance: float
     expected: Expected = ()
+    leaving: Expected = ()
+    """The phonons after the gate, if it plays carriers once it has moved them."""
 
     def expecting(self, forecast: Forecast) -> "Context":
-        return replace(self, expected=tuple(forecast.items()))
+        return Context(self.machine, self.tolerance, tuple(forecast.items()))
+
+    def ends(self) -> tuple["Context", "Context"]:
+        """For the carriers before the gate moves its phonons, and for those after."""
+        share, after = END_SHARE * self.tolerance, self.leaving or self.expected
+        return Context(self.machine, share, self.expected), Context(self.machine, share, after)
 
     def on_ion(self, ion: str) -> "Context":
         return self.on_modes(*self.machine.felt(ion))

@@ -43,7 +43,8 @@ def level_displacement(gate: LevelDisplacement, context: Context) -> Program:
             for mode, shift in shifts
         )
         steps = [step for push in pushes for step in force(push, context)]
-        return [*rotation(plus, context), *steps, *rotation(plus.inverse(), context)]
+        before, after = context.ends()
+        return [*rotation(plus, before), *steps, *rotation(plus.inverse(), after)]
 
     return on_a_line(gate.qudit, (gate.level, gate.spare), pulses, context) if shifts else []
 
