@@ -34,12 +34,13 @@ from ionc.tensor.hamiltonian import Hamiltonian, Segment, Term
 PULSE_S = 5e-6
 ION = SiteNoise((Fluctuation("field", (-0.5, 0.5, 1.5), 2 / 0.092, 0.0),))
 RUNG, LOOSEST, TIGHTEST = 5.0, 1e-3, 1e-13
-METHODS = ("vern9", "vern7", "tsit5", "dop853", "adams")
+METHODS = ("dop853", "vern9", "vern7", "tsit5", "adams")
 FORMATS = ("CSR", "Dia")
 SLACK = 1.25
 """A run's first cycles foretell its time only roughly, so it may lag the best by this factor."""
 
 T = TypeVar("T")
+Race = Callable[[Iterator[Array]], tuple[float, bool]]
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def _full(mode: str, hertz: float, eta: float = 0.06) -> Hamiltonian:
 
 
 def _row(case: Case) -> list[str]:
-    exact = list(_Mesolve(case, "CSR", False).cycles("vern9", 0, 1e-12))
+    exact = list(_Mesolve(case, "CSR", False).cycles("dop853", 0, 1e-12))
     ionc_s = _quickest(partial(_ionc, case), 1e-6, case, exact[-1])
     qutip_s, form = _best_mesolve(case, exact)
     dynamiqs_s = _quickest(_dynamiqs(case), 1e-8, case, exact[-1]) if "Qubit" in case.name else None
@@ -175,38 +176,51 @@ def _quickest(solve: Callable[[float], Array], tolerance: float, case: Case, exa
 
 def _best_mesolve(case: Case, exact: list[Array]) -> tuple[float, str]:
     """The least time for the whole job at the case's accuracy, and the form that takes it."""
-    best_s, best_form = inf, ""
+    best_s, best_form, likely = inf, "", 1e-8
     for matrix_form, data_format in product((False, True), FORMATS):
         mesolve, setup_s = _cpu_timed(_Mesolve, case, data_format, matrix_form)
         for method, first_step in product(METHODS, (1, 0)):
             solve = partial(mesolve.cycles, method, first_step)
-            seconds = setup_s + _first_accurate_s(solve, case, exact, best_s - setup_s)
-            if seconds < best_s:
+            seconds, tolerance = _tuned(
+                solve, likely, partial(_race, case, exact, best_s - setup_s)
+            )
+            if (seconds := seconds + setup_s) < best_s:
+                likely = tolerance
                 form = "matrix" if matrix_form else "superoperator"
                 step = ", long first step" * first_step
                 best_s, best_form = seconds, f"`{method}`, {data_format}, {form}{step}"
     return best_s, best_form
 
 
-def _first_accurate_s(
-    solve: Callable[[float], Iterator[Array]], case: Case, exact: list[Array], limit_s: float
-) -> float:
-    """The time at the loosest tolerance that is accurate, or infinity if that is over the limit."""
-    tolerance = LOOSEST
-    while tolerance > TIGHTEST:
-        states, seconds = solve(tolerance), 0.0
-        for done, wanted in enumerate(exact, 1):
-            state, cycle_s = _cpu_timed(next, states)
-            seconds += cycle_s
-            if seconds * len(exact) / done > SLACK * limit_s:
-                return inf
-            if not _distance(state, wanted) < RUNG * case.distance:
-                break
-        else:
-            if _distance(state, wanted) < case.distance:
-                return seconds
-        tolerance /= RUNG
-    return inf
+def _tuned(
+    solve: Callable[[float], Iterator[Array]], tolerance: float, race: Race
+) -> tuple[float, float]:
+    """The least time of an accurate run, and its tolerance, by a walk from a likely tolerance."""
+    best, step = (inf, tolerance), 0.0
+    while LOOSEST >= tolerance > TIGHTEST:
+        seconds, is_accurate = race(solve(tolerance))
+        if is_accurate:
+            best = min(best, (seconds, tolerance))
+        step = step or (RUNG if is_accurate else 1 / RUNG)
+        if is_accurate != (step > 1) or (step < 1 and seconds == inf):
+            break
+        tolerance *= step
+    return best
+
+
+def _race(
+    case: Case, exact: list[Array], limit_s: float, states: Iterator[Array]
+) -> tuple[float, bool]:
+    """A run's time, which is infinite if it lags, and whether it was accurate as far as it went."""
+    seconds = 0.0
+    for done, wanted in enumerate(exact, 1):
+        state, cycle_s = _cpu_timed(next, states)
+        seconds, distance = seconds + cycle_s, _distance(state, wanted)
+        if seconds * len(exact) / done > SLACK * limit_s:
+            return inf, distance < case.distance
+        if not distance < RUNG * case.distance:
+            break
+    return seconds, distance < case.distance
 
 
 def _ionc(case: Case, tolerance: float) -> Array:

@@ -103,7 +103,11 @@ def on_two_modes(shifts, gate):
 
 @pytest.mark.parametrize(
     ("shifts", "gate"),
-    [((0, 0), Squeeze("a", 3.5, 0.3)), ((1.5, 0), BeamSplitter((("a", "b"),), pi / 2))],
+    [
+        ((0, 0), Squeeze("a", 3.5, 0.3)),
+        ((0, 0), Squeeze("a", 5.0, 0.3)),
+        ((1.5, 0), BeamSplitter((("a", "b"),), pi / 2)),
+    ],
     ids=str,
 )
 def test_a_gate_that_moves_many_phonons_keeps_its_tolerance(shifts, gate):
@@ -111,7 +115,7 @@ def test_a_gate_that_moves_many_phonons_keeps_its_tolerance(shifts, gate):
     assert verify_gates([compiled], workers=1)[-1].infidelity < 1e-3
 
 
-@pytest.mark.parametrize(("shift", "factor"), [(1.5, 2.7), (0, 5.0)])
+@pytest.mark.parametrize(("shift", "factor"), [(1.5, 4.0), (0, 8.0)])
 def test_a_squeeze_is_refused_for_the_phonons_that_it_would_make(shift, factor):
     with pytest.raises(LimitError, match=r"Cannot compile Squeeze.*The limit is the"):
         compile_circuit(

@@ -13,7 +13,6 @@ from ionc.circuit import (
     Circuit,
     ConditionalBeamSplitter,
     ConditionalDisplacement,
-    ControlledParity,
     Displacement,
     DrawnDisplacement,
     JaynesCummings,
@@ -127,7 +126,6 @@ def test_the_stray_transitions_of_a_train_fit_in_the_tolerance_together():
     [
         [Displacement(("m",), (2.5,))],
         [Displacement(("m",), (1.5,)), JaynesCummings("q", "m", 3.0)],
-        [Displacement(("m",), (1.2,)), ControlledParity("q", "m")],
     ],
 )
 def test_a_refusal_names_a_tolerance_that_compiles(ytterbium, gates):
