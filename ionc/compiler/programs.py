@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
-from ionc.circuit import Gate, W
+from ionc.circuit import Composite, Gate, W
 from ionc.compiler.costs import moves_phonons
 from ionc.compiler.forecast import Forecast
-from ionc.compiler.lowering.context import Context
+from ionc.compiler.lowering.carriers import NEGLIGIBLE
+from ionc.compiler.lowering.context import MARGIN, Context
 from ionc.compiler.lowering.force_fit import train_ns
 from ionc.compiler.lowering.saturation import shear_error
 from ionc.compiler.machine import Machine
-from ionc.compiler.native import Draw, Fused, TwoPhonon
-from ionc.compiler.program import Program
+from ionc.compiler.native import Draw, Fused, Leaving, TwoPhonon
+from ionc.compiler.program import Program, stray_chance
 from ionc.compiler.recipes import Recipe
+from ionc.compiler.refusals import GateRefusalError
 from ionc.compiler.scheduling import footprint
-from ionc.compiler.simplify import NOTHING
 from ionc.compiler.timeline import Lowered
 from pulses.errors import LimitError
 
@@ -35,29 +37,36 @@ class Lowering:
     patience: float = PATIENCES[0]
 
     def lower(self, gate: Gate, tolerance: float) -> Lowered:
-        context = self._context(gate, tolerance)
         try:
             options = gate.options if isinstance(gate, Draw) else [[gate]]
-            programs = tuple(tuple(self._program(g, context) for g in each) for each in options)
+            programs = tuple(
+                tuple(self._program(g, self._context(g, tolerance)) for g in each)
+                for each in options
+            )
         except LimitError as error:
-            raise LimitError(f"Cannot compile {gate}: {error}") from None
+            retry = partial(self.lower, gate)
+            raise GateRefusalError(f"Cannot compile {gate}: {error}", retry) from None
         whole = [[step for program in option for step in program] for option in programs]
         return Lowered(programs, footprint(whole, self.machine), tolerance)
 
     def _context(self, gate: Gate, tolerance: float) -> Context:
-        return Context(self.machine, tolerance, tuple(self.forecasts.get(gate, {}).items()))
+        ends = (tuple(self.forecasts.get(end, {}).items()) for end in (gate, Leaving(gate)))
+        return Context(self.machine, tolerance, *ends)
 
     def _program(self, gate: Gate, context: Context) -> Program:
+        if _is_negligible(gate):
+            return []
         if isinstance(gate, Fused):
             return self._fused(gate, context.tolerance)
         if type(gate) not in self.recipe.rules:
             raise LimitError("it has no lowering. Derive it from Composite, and define blocks().")
-        if isinstance(gate, W) and abs(gate.strength) < NOTHING:
-            return []
         error = shear_error(gate, context) if isinstance(gate, W) else 0.0
         if error > SATURATION_SHARE * context.tolerance:
             raise context.unmet(error, "the phonons that it makes, which weaken its forces")
-        return self.recipe.rules[type(gate)](gate, context)
+        program = self.recipe.rules[type(gate)](gate, context)
+        if (stray := stray_chance(program)) > MARGIN * context.tolerance:
+            raise context.unmet(stray, "the other resonances near its tones")
+        return program
 
     def _fused(self, gate: Fused, tolerance: float) -> Program:
         """The quicker of its two ways, or else the other. The shortcut's refusal says more."""
@@ -94,3 +103,10 @@ class Lowering:
         moving = sum(map(moves_phonons, parts))
         contexts = ((part, self._context(part, tolerance / max(moving, 1))) for part in parts)
         return [step for part, context in contexts for step in self._program(part, context)]
+
+
+def _is_negligible(gate: Gate) -> bool:
+    """Whether a gate of several pulses is so weak that none of them need play."""
+    if not isinstance(gate, W | Fused) or isinstance(getattr(gate, "gate", None), Composite):
+        return False
+    return all(abs(value) < NEGLIGIBLE for terms in gate.generators() for value, _ in terms)
