@@ -78,11 +78,11 @@ class IonKernelRegressor(RegressorMixin, BaseEstimator):
 
     def _simulated(self, problem: Problem) -> np.ndarray:
         from ionc.api.compilation import compile_problem
-        from ionc.api.progress import silent
+        from ionc.api.progress import quiet
         from ionc.api.simulation import Options, simulate_compilation
 
         compilation = compile_problem(problem, self.experiment_)
-        queries = simulate_compilation(compilation, Options(noise=self.noise), silent).queries
+        queries = simulate_compilation(compilation, Options(noise=self.noise), quiet).queries
         return np.transpose([(query.prediction, query.prediction_error) for query in queries])
 
     def _experiment(self) -> Experiment:

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import qutip
+from threadpoolctl import threadpool_limits
 
 from ionc.device import load_device
 
@@ -99,3 +100,10 @@ def unitary():
         return total.full()
 
     return build
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """The test processes already fill the cores."""
+    with threadpool_limits(1):
+        yield

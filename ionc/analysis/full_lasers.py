@@ -17,7 +17,7 @@ from ionc.simulator.full.light import Light
 from ionc.simulator.full.motion import SPECTATORS
 from ionc.tensor.dense import DenseState, padded
 from ionc.tensor.factors import PHONONS, Array, Reals, Space
-from ionc.tensor.memory import require_memory
+from ionc.tensor.resources import require_memory
 from pulses.device import Device
 
 ACCURACY = 2e-4

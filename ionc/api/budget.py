@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ionc.analysis.budget import Shift, allowed_factors, measure_shifts
 from ionc.analysis.ranking import ranks
 from ionc.api.compilation import Compilation, CompilationSource, as_compilation
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.shots import wanted_shot_error
 from ionc.api.simulation import Options
 from ionc.device.noise import SOURCES
@@ -88,7 +88,7 @@ def budget(
     stages: bool = True,
     seed: int | None = None,
     workers: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Budget:
     """Rank the causes by how far each, alone, moves one query's prediction."""
     if not 0 < accuracy < 1:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ionc.api.output import JOB, Source, check_output, write_output
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.device.calibration import changed_calibration, load_device
 from ionc.device.settings import require_known
 from ionc.learning.counts import CHECKSUM, COLUMNS, Counts, counts_csv, read_counts, summed
@@ -182,7 +182,7 @@ def simulate_scans(
     device: str | Path | None = None,
     seed: int = 0,
     workers: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> SimulatedScans:
     """Play the scans in a directory on a device, by default their own, and write new counts."""
     if seed < 0:

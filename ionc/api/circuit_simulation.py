@@ -61,13 +61,13 @@ class CircuitSimulation(Reader, Summarized):
 
     @property
     def truncation_error(self) -> float:
-        """The largest change of P, or of an element of one wire's ρ, at higher cutoffs."""
+        """The largest change of P, or of one wire's state, at higher cutoffs and finer steps."""
         ensemble = self.played.ensemble
         return max([ensemble.chance_truncation_error, *ensemble.truncation_errors.values()])
 
     @property
     def model_error(self) -> float:
-        """The estimated chance that a term left out of the model disturbs a shot."""
+        """How far what the model leaves out may move any probability."""
         return self.played.model_error
 
     @property
@@ -147,7 +147,7 @@ class CircuitSimulation(Reader, Summarized):
             if (leaked := self._leaked([qudit])) > WORRYING:
                 yield f"{leaked:.1%} of qudit {qudit} has leaked out of its levels."
         if self.model_error > WORRYING:
-            yield f"Terms that the model leaves out may disturb {self.model_error:.1%} of shots."
+            yield f"What the model leaves out may move a probability by {self.model_error:.2g}."
 
     def to_dict(self) -> dict[str, Any]:
         fidelity = self.whole_fidelity if isinstance(self.whole_fidelity, Observed) else None
@@ -188,11 +188,6 @@ def simulate_circuit(
     wanted: Mapping[str, Observable],
     progress: Progress,
 ) -> CircuitSimulation:
-    if options.engine not in ("auto", "trajectories"):
-        raise InputError(
-            f"The {options.engine} engine gives only the chance of acceptance, and a circuit's "
-            "observables need trajectories. Leave --engine out, or simulate its schedule."
-        )
     for observable in wanted.values():
         check_observable(compilation.circuit, observable)
     settings = options.over(SimulateSection(precision=STATE_PRECISION))
@@ -202,14 +197,20 @@ def simulate_circuit(
     with within_memory("or Discard the wires that you will not read."):
         counter = partial(progress, "Simulating")
         played = played_state(
-            compilation.compiled, device, precision, seed, options.workers, counter
+            compilation.compiled, device, precision, seed, options.workers, counter, options.engine
         )
         ideal, no_ideal = _ideal(compilation.circuit, precision, seed)
     count, cutoffs = played.ensemble.trajectories, played.ensemble.cutoffs
     progress("Simulating", max(count, 1), max(count, 1))
-    engine = "trajectories" if count else "state vector"
     method = Method(
-        device.name, device.design_target, options.noise, engine, precision, seed, count, cutoffs
+        device.name,
+        device.design_target,
+        options.noise,
+        played.engine,
+        precision,
+        seed,
+        count,
+        cutoffs,
     )
     shots = options.shots or compilation.shots
     return CircuitSimulation(

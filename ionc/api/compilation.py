@@ -10,7 +10,7 @@ from ionc.api.capacity import check_fit
 from ionc.api.circuit_compilation import CircuitCompilation, DeviceSource, Tolerance, compile_one
 from ionc.api.job import CompiledShot, Job, with_shots
 from ionc.api.output import JOB, Source, check_output, write_output
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.shots import plan_shots, wanted_shot_error
 from ionc.api.sources import ExperimentSource, as_experiment, holds_circuit, refuse_options
 from ionc.circuit import Circuit
@@ -74,7 +74,7 @@ def compile(
     shots: int | None = None,
     shot_error: float | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Compilation | CircuitCompilation:
     """Compile a circuit, or those of an experiment; write the schedules if `output` is a directory.
 
@@ -116,7 +116,7 @@ def as_job(
     return compile_problem(load_problem(experiment), experiment, shot_error, progress)
 
 
-def as_compilation(source: CompilationSource, progress: Progress = silent) -> Compilation:
+def as_compilation(source: CompilationSource, progress: Progress = quiet) -> Compilation:
     """For the commands that need an experiment."""
     if isinstance(source, Compilation):
         return source
@@ -128,7 +128,7 @@ def compile_problem(
     problem: Problem,
     experiment: Experiment,
     shot_error: float | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Compilation:
     """The experiment gives the device and the compiler's settings."""
     device = load_device(experiment.device, experiment.directory)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ionc.api.compilation import circuit_checksums, compile_problem, schedule_names
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.simulation import Options, Simulation, simulate_compilation
 from ionc.api.sources import ExperimentSource, as_experiment
 from ionc.learning.counts import CountRow, Interval, infer, read_counts, summed
@@ -86,7 +86,7 @@ def analyze(
     precision: float | None = None,
     seed: int | None = None,
     workers: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Analysis:
     """Each measured query's prediction with its interval, beside the simulated one.
 

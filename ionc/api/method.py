@@ -63,9 +63,9 @@ class Acceptance:
     probability_error: float
     """One standard error, from sampling."""
     truncation_error: float
-    """The change in P at higher cutoffs and bond dimensions."""
+    """The change in P at higher cutoffs and finer steps."""
     model_error: float
-    """The estimated chance that a term left out of the model disturbs a shot."""
+    """How far what the model leaves out may move P."""
     shots: int
     accepted: int
     """Drawn at random, as the lab would count it."""

@@ -17,7 +17,7 @@ from ionc.api.observed import Observed, Wigner
 from ionc.api.target_state import state_factor
 from ionc.circuit import Circuit, ProjectLevel, ProjectVacuum
 from ionc.observables import MAX_DISPLACEMENT, Observable, as_observables
-from ionc.simulator.endings import mean_and_error
+from ionc.simulator.endings import mean_and_error, widening
 from ionc.tensor.factors import Array, displacement_elements
 from pulses.device import Device
 from pulses.errors import InputError, LimitError
@@ -289,7 +289,7 @@ def _fidelity(overlaps: Array, *sampled: LogicalState) -> tuple[float, float]:
     """From each group's B†·ρ·B, where σ = B·B†, with its jackknife error."""
     count, whole = len(overlaps), overlaps.mean(axis=0)
     without_one = [uhlmann(whole + (whole - group) / max(count - 1, 1)) for group in overlaps]
-    jackknife = np.std(without_one) * np.sqrt(count - 1)
+    jackknife = np.std(without_one) * np.sqrt(count - 1) * widening(count)
     error = np.linalg.norm([jackknife, *(state.ensemble.unseen for state in sampled)])
     return min(uhlmann(whole), 1.0), float(error)
 

@@ -13,7 +13,7 @@ from ionc.api.circuit_compilation import CircuitCompilation, DeviceSource, Toler
 from ionc.api.circuit_simulation import CircuitSimulation, simulate_circuit
 from ionc.api.compilation import AnySource, Compilation, as_job
 from ionc.api.method import Acceptance, Method, Options
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.shots import expected_shot_error
 from ionc.api.sources import holds_schedule, refuse_options
 from ionc.learning.counts import Counts, counts_csv
@@ -111,7 +111,7 @@ def simulate(
     workers: int | None = None,
     shots: int | None = None,
     counts: str | Path | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Simulation | ScheduleSimulation | CircuitSimulation:
     """Simulate a circuit, an experiment's circuits, or one schedule. A file is told by its content.
 

@@ -14,7 +14,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from ionc.api.compilation import as_compilation
-from ionc.api.progress import silent
+from ionc.api.progress import quiet
 from ionc.api.simulation import Options, simulate_compilation
 from ionc.api.sweep_axes import Axis, label
 from ionc.device.calibration import changed_calibration, make_device
@@ -122,7 +122,7 @@ def _simulate(point: Point, workers: int | None) -> Result:
     with TemporaryDirectory(prefix="ionc-") as folder, threadpool_limits(1):
         write_atomically(Path(folder), point.files)
         compilation = as_compilation(point.experiment.located_in(Path(folder)))
-    simulation = simulate_compilation(compilation, Options(point.noise, workers=workers), silent)
+    simulation = simulate_compilation(compilation, Options(point.noise, workers=workers), quiet)
     longest = compilation.longest.schedule
     return {
         "status": "ok",

@@ -12,7 +12,7 @@ import tomlkit
 from ionc.analysis.ranking import Figure
 from ionc.analysis.tuning import Candidate, candidates
 from ionc.api.capacity import check_fit
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.simulation import Options
 from ionc.api.sources import ExperimentSource, as_experiment
 from ionc.compiler import compile_circuit
@@ -73,7 +73,7 @@ def tune(
     shots: int = 100_000,
     seed: int | None = None,
     workers: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Tuning:
     """`shots` are for each query. `output` names a new experiment file for the choice."""
     if not 100 <= shots <= 10**12:

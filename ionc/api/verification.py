@@ -10,7 +10,7 @@ from ionc.analysis.verify import GateCheck, require_model, verify_gates
 from ionc.api.circuit_compilation import DeviceSource, Tolerance
 from ionc.api.compilation import AnySource, as_job
 from ionc.api.job import Job
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.simulator.workers import check_workers
 from pulses.display import Summarized
 
@@ -82,7 +82,7 @@ def verify(
     tolerance: Tolerance | None = None,
     model: str = "default",
     workers: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Verification:
     """Solve each distinct gate's pulses, without noise and with it.
 

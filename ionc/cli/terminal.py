@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ionc.api.progress import Progress
+from ionc.api.progress import Progress, quiet
 from ionc.report.tables import Table, design_target_note
 
 UNLIMITED_WIDTH = 100_000
@@ -67,8 +67,11 @@ def progress_bars() -> Iterator[Progress]:
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
+        progress.TextColumn("left:"),
+        progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         redirect_stdout=False,
+        speed_estimate_period=600,
     )
     tasks: dict[str, progress.TaskID] = {}
 
@@ -77,6 +80,7 @@ def progress_bars() -> Iterator[Progress]:
             bars.start()
             tasks[stage] = bars.add_task(stage, total=None)
         bars.update(tasks[stage], completed=done, total=expected or None)
+        quiet(stage, done, expected)
 
     try:
         yield report

@@ -8,7 +8,7 @@ from ionc.api.circuit_compilation import CircuitCompilation, DeviceSource, Toler
 from ionc.api.compilation import AnySource, as_job, job_source
 from ionc.api.method import Options
 from ionc.api.output import check_output, write_output
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.sources import refuse_options
 from ionc.observables import Observable, as_observables
 from ionc.report.circuit_run import CircuitRun, run_circuit
@@ -31,7 +31,7 @@ def run(
     seed: int | None = None,
     workers: int | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Run | CircuitRun:
     """Compile, verify and simulate a circuit or an experiment; write schedules, results, a report.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ionc.api.calibrating import FittedScans, fit_counts, require_new
 from ionc.api.output import report_set_aside, set_aside
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.report.page import render_sections
 from ionc.report.scan_figures import scan_plots
 from ionc.report.scan_tables import values_table
@@ -25,7 +25,7 @@ def fit_scans(
     *,
     device: str | Path | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> FittedScans:
     """Fit the counts of the scans in a directory, and write a new calibration file with its plots.
 

@@ -9,7 +9,7 @@ from ionc.api.circuit_compilation import DeviceSource, Tolerance
 from ionc.api.compilation import AnySource
 from ionc.api.method import Options
 from ionc.api.output import JOB, Source, write_output
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.states import States, Time, inspect_modes
 from ionc.report.directory import check_own_directory
 from ionc.report.mode_figures import state_plots
@@ -36,7 +36,7 @@ def states(
     seed: int | None = None,
     workers: int | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> States:
     """Each mode's Fock populations and Wigner function, at times such as "1.5 ms" or "end".
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ionc.api.method import Options
 from ionc.api.output import JOB, Source, write_output
-from ionc.api.progress import Progress, silent
+from ionc.api.progress import Progress, quiet
 from ionc.api.sources import ExperimentSource
 from ionc.api.sweep import Sweep, run_sweep
 from ionc.api.sweep_axes import Settings
@@ -28,7 +28,7 @@ def sweep(
     seed: int | None = None,
     workers: int | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress = quiet,
 ) -> Sweep:
     """Compile and simulate at each point of a grid, such as {"protocol.copies": [1, 2, 3]}.
 

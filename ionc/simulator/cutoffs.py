@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise
 from math import ceil
 from statistics import fmean
 
@@ -17,6 +17,7 @@ from ionc.simulator.randomness import BATCH, Batch, Draws
 from ionc.simulator.shapes import WARM_PHONONS
 from ionc.simulator.trajectory import Resolution, Setting, Trajectory
 from ionc.tensor.factors import PHONONS, Charge, Reals, Space
+from ionc.tensor.resources import Forecast
 from ionc.tensor.tree import State
 
 FIRST_CUTOFF = 12
@@ -36,7 +37,7 @@ FINEST = 10.0
 
 
 class History:
-    """What trial trajectories had in the course of a shot: mean phonons, and levels' populations."""
+    """What trial trajectories had in the course of a shot: mean phonons and populations."""
 
     def __init__(self) -> None:
         self._seen: dict[Charge, dict[float, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -64,6 +65,7 @@ def watch_trials(setting: Setting, precision: float) -> tuple[Resolution, Histor
     cutoffs, trials = {era: max(cutoff, FIRST_CUTOFF) for era, cutoff in least.items()}, 1
     while families or not all(block.is_light for block in trial.blocks()):
         cutoffs = _growing(cutoffs, families)
+        trial.copies_that_fit(cutoffs)
         tails, history = _tails(trial, Resolution(cutoffs, tail / 10), families, trials)
         seen = (era for era in cutoffs if families[era] in tails)
         needed = cutoffs | {
@@ -142,8 +144,10 @@ def _tails(
                 history.add((ion, level), time_s, float(population))
 
     present = {families[era] for block in setting.blocks() for era in block.eras.values()}
+    counter = Forecast("A trial of the cutoffs"), trials * len(list(setting.blocks())), count(1)
     for member in range(BATCH):
-        _EvenTrajectory(setting, resolution, Draws(Batch(0, 0), member), partial(observe, 1)).run()
+        draws = Draws(Batch(0, 0), member)
+        _EvenTrajectory(setting, resolution, draws, partial(observe, 1)).reporting(*counter).run()
         if member + 1 >= trials and len(tails) == len(present):
             break
     if any(setting.noise.get(m, SiteNoise()).initial_phonons > WARM_PHONONS for m, _ in families):

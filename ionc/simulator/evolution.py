@@ -1,13 +1,15 @@
 """A block's propagator, known at several times so that noise can act inside it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from math import ceil, tau
+from functools import lru_cache
+from math import ceil, prod, tau
 
 import numpy as np
 
-from ionc.simulator.plan import Block
-from ionc.tensor.factors import PHONONS, Charge, Reals, Space
-from ionc.tensor.hamiltonian import Segment, frame_phases
+from ionc.simulator.plan import Block, Cutoffs
+from ionc.tensor.factors import PHONONS, Charge, Factor, Reals, Space
+from ionc.tensor.hamiltonian import Gauge, Segment, frame_phases
 from ionc.tensor.integrate import Integrator, magnus, propagate
 from ionc.tensor.operator import Operator, identity_on
 from ionc.tensor.partition import Partition
@@ -73,11 +75,7 @@ class Evolutions:
         if len(block.segments) == 1:
             times = np.linspace(first.start_s, first.end_s, self._cells + 1)
             return Evolution(self._solved(first, space, self._cells), times, first.rotation(space))
-        common = {key: a for segment in block.segments[::-1] for key, a in segment.angles.items()}
-        segments = [
-            Segment(s.hamiltonian, s.start_s - first.start_s, _less(s.angles, common))
-            for s in block.segments
-        ]
+        common, segments = _without_common_rotation(block)
         key = (*map(_signature, segments), *space.values())
         if key not in self._products:
             diagonal = {
@@ -110,6 +108,39 @@ class Evolutions:
                 for prefix in prefixes
             ]
         return Stages(prefixes), np.array(nodes)
+
+
+def stored_amplitudes(blocks: Iterable[Block], cutoffs: Cutoffs) -> tuple[int, int]:
+    """About how many the propagators of some blocks take, and how many distinct ones there are."""
+    sizes: dict[object, int] = {}
+    for block in (block for block in blocks if not block.is_light):
+        space = {site: len(states) for site, states in block.space(cutoffs).items()}
+        hamiltonians = [segment.hamiltonian for segment in block.segments]
+        products = {term.factors for each in set(hamiltonians) for term in each.terms}
+        active = [size for site, size in space.items() if site not in block.diagonal]
+        width = prod(active) // (max(active) if _conserves_phonons(frozenset(products)) else 1)
+        is_product = len(block.segments) > 1
+        key = map(_signature, _without_common_rotation(block)[1]) if is_product else hamiltonians
+        sizes[(*key, *space.values())] = 2 * CELLS * prod(space.values()) * width
+    return sum(sizes.values()), len(sizes)
+
+
+@lru_cache(maxsize=1024)
+def _conserves_phonons(products: frozenset[tuple[Factor, ...]]) -> bool:
+    """Whether terms conserve some sum that counts phonons, which splits their propagator."""
+    gauge = Gauge(list(products))
+    ions = {site for site, level in gauge.charges if level != PHONONS}
+    free = len(gauge.charges) - len(ions)
+    return bool(free and np.linalg.matrix_rank(gauge.matrix) < free)
+
+
+def _without_common_rotation(block: Block) -> tuple[dict[Charge, float], list[Segment]]:
+    """The rotation, and the segments that are left, timed from the block's start."""
+    common = {key: a for segment in block.segments[::-1] for key, a in segment.angles.items()}
+    start_s = block.segments[0].start_s
+    return common, [
+        Segment(s.hamiltonian, s.start_s - start_s, _less(s.angles, common)) for s in block.segments
+    ]
 
 
 def _less(angles: dict[Charge, float], common: dict[Charge, float]) -> dict[Charge, float]:

@@ -203,7 +203,8 @@ class ModelBuilder:
                 self._hamiltonians[hamiltonian, invariant] = hamiltonian.with_phases(invariant)
             shared = self._hamiltonians[hamiltonian, invariant]
             shared = residual.corrected.get(shared, shared) if residual else shared
-            model.events.append(Segment(self._stopped(shared, start), start * 1e-9, angles))
+            for delay_s, part in self._stopped(shared, start).slices:
+                model.events.append(Segment(part, start * 1e-9 + delay_s, angles))
         for shape, delay in placed:
             played_s = (self.until_ns - start - delay) * 1e-9
             is_whole = played_s >= shape.response.times_s[-1]

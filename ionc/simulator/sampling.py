@@ -8,12 +8,13 @@ import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from ionc.simulator.cutoffs import refined
-from ionc.simulator.endings import IMPOSSIBLE, Ending, Ensemble
+from ionc.simulator.endings import IMPOSSIBLE, Ending, Ensemble, widening
 from ionc.simulator.estimate import FLOOR, Estimate, Goal, Progress
 from ionc.simulator.evolution import Evolutions
 from ionc.simulator.full.stepping import MAX_CUTOFF
@@ -22,7 +23,7 @@ from ionc.simulator.randomness import BATCH, Batch, Draws
 from ionc.simulator.shots import EXACT_GAIN
 from ionc.simulator.tally import GROUPS, Tally, Total, highest, stacked
 from ionc.simulator.trajectory import Resolution, Setting, Trajectory
-from ionc.simulator.workers import spread
+from ionc.simulator.workers import cores, spread
 from ionc.tensor.factors import Array, Reals
 from pulses.errors import LimitError
 
@@ -69,7 +70,7 @@ class Sampler:
         kind: type[Trajectory] = Trajectory,
     ) -> Estimate:
         if self.setting.is_exact and kind is Trajectory:
-            return self._summed(resolution)
+            return self._summed(resolution, progress)
         for _ in range(REFINEMENTS):
             resolution, truncation = self.converged(resolution)
             estimate = self._sampled(resolution, truncation, progress, kind)
@@ -81,10 +82,11 @@ class Sampler:
 
     def converged(self, resolution: Resolution) -> tuple[Resolution, Truncation]:
         """A resolution that is fine enough to sample with, and its error."""
-        job = _packed(self.setting.typical())
+        job = _packed(typical := self.setting.typical())
         for _ in range(REFINEMENTS):
             tasks = ((job, resolution, member) for member in range(REPEATS))
-            coarse, fine = map(Total.mean, zip(*spread(_repeat, tasks, self.workers), strict=True))
+            pairs = spread(_repeat, tasks, self._workers(typical, refined(resolution)))
+            coarse, fine = map(Total.mean, zip(*pairs, strict=True))
             elements = (np.abs(change).max() for change in coarse.changes(fine).values())
             is_close = max(elements, default=0) < self.goal.precision / 2
             if is_close and self._chances_agree(coarse, fine, 1):
@@ -105,10 +107,12 @@ class Sampler:
         """The full model's coarser steps err by this much more than a refinement changes."""
         return 5 / 3 if any(block.is_light for block in self.setting.blocks()) else 1.0
 
-    def _summed(self, resolution: Resolution) -> Estimate:
+    def _summed(self, resolution: Resolution, progress: Progress) -> Estimate:
+        counter = progress, 2 * self.setting.cases * len(list(self.setting.blocks())), count(1)
+
         def total(resolution: Resolution) -> Total:
             setting = replace(self.setting, evolutions=Evolutions(cells=1))
-            trajectory = Trajectory(setting, resolution, Draws(Batch(0, 0), 0))
+            trajectory = Trajectory(setting, resolution, Draws(Batch(0, 0), 0)).reporting(*counter)
             return Total.of(trajectory.every_way(), setting.shots)
 
         coarse = total(resolution)
@@ -133,14 +137,15 @@ class Sampler:
         surprise = 1.0 if setting.cases > len(setting.variants) or kind.draws_jumps else jump
         tally = Tally(surprise, jump_chance(setting.noise, setting.ions, 0.0))
         wanted = expected = self.least_batches
-        done, stored = frozenset[int](), 0
+        done, stored, workers = frozenset[int](), 0, self._workers(setting, resolution)
         while (first := len(tally.chances)) < wanted:
             shared = (job, kind, resolution, self.seed, done, self.stores)
             tasks = ((*shared, index) for index in range(first, wanted))
-            for chances, mean, farthest, chance in spread(_batch, tasks, self.workers):
+            for chances, mean, farthest, chance in spread(_batch, tasks, workers):
                 tally.add(chances, mean, farthest, chance)
-                if len(tally.chances) == FORECASTING_BATCHES:
-                    expected = max(expected, int(tally.batches_needed(self.goal, jump).max()) // 4)
+                if FORECASTING_BATCHES <= (batches := len(tally.chances)) < GROUPS:
+                    likely = tally.batches_needed(self.goal, jump).max() / widening(batches) ** 2
+                    expected = max(wanted, int(likely))
                 stored += sum(ending.state.amplitudes for ending in mean.endings)
                 self._check_storage(stored * wanted // len(tally.chances))
                 progress(tally.trajectories, expected * BATCH)
@@ -155,6 +160,9 @@ class Sampler:
         counts = tally.unseen(jump), tally.trajectories, tally.cutoffs
         ensemble = _ensemble(*tally.groups(), *counts, truncation, resolution)
         return _estimate(means, covariance + np.diag(unseen**2), truncation, ensemble)
+
+    def _workers(self, setting: Setting, resolution: Resolution) -> int:
+        return min(cores(self.workers), setting.copies_that_fit(resolution.cutoffs))
 
     def _chances_agree(self, coarse: Total, fine: Total, gain: float) -> bool:
         allowed = self.goal.allowed(np.maximum(fine.chances, coarse.chances)) / gain

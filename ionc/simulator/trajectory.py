@@ -13,7 +13,8 @@ from math import ceil, prod, sqrt
 import numpy as np
 
 from ionc.simulator.endings import IMPOSSIBLE, Ending
-from ionc.simulator.evolution import Evolutions
+from ionc.simulator.estimate import Progress
+from ionc.simulator.evolution import Evolutions, stored_amplitudes
 from ionc.simulator.full.light import Light
 from ionc.simulator.full.motion import SPECTATORS
 from ionc.simulator.full.stepping import Stepper, too_many_phonons
@@ -21,8 +22,10 @@ from ionc.simulator.kicks import KickedEvolution, Ledger
 from ionc.simulator.noise import Noise, SiteNoise
 from ionc.simulator.plan import Block, Choice, Cutoffs, Groups, Plan, Step
 from ionc.simulator.randomness import Draws
+from ionc.simulator.workers import MAX_WORKERS
 from ionc.tensor.factors import Reals, Space, States, displacement_elements
 from ionc.tensor.hamiltonian import frame_phases
+from ionc.tensor.resources import BYTES_PER_AMPLITUDE, UNCHECKED_BYTES, free_bytes, require_memory
 from ionc.tensor.tree import State
 
 MOST_CASES = 64
@@ -74,6 +77,16 @@ class Setting:
 
     def blocks(self) -> Iterator[Block]:
         return (block for plan in self.variants[0] for block in plan.blocks())
+
+    def copies_that_fit(self, cutoffs: Cutoffs) -> int:
+        """How many workers have room for all the propagators. It refuses if none has."""
+        blocks = (block for plans in self.variants for plan in plans for block in plan.blocks())
+        amplitudes, count = stored_amplitudes(blocks, cutoffs)
+        highest = max(cutoffs.values(), default=0)
+        work = f"Keeping {count:,} different pulses' propagators, at cutoffs up to {highest},"
+        require_memory(amplitudes, work, "Use fewer phonons, or fewer different pulses.", 1)
+        needed = amplitudes * BYTES_PER_AMPLITUDE
+        return max(free_bytes() // needed, 1) if needed > UNCHECKED_BYTES else MAX_WORKERS
 
     @cached_property
     def shots(self) -> int:
@@ -128,12 +141,18 @@ class Trajectory:
         self.ledger = Ledger(windows_s=setting.windows_s)
         self._bases: dict[str, States] = {}
         self._groups: dict[str, Groups] = {}
+        self.after_block: Callable[[], None] = lambda: None
 
     def run(self, skipped: frozenset[int] = frozenset()) -> dict[int, Ending]:
         """The ending of each shot that is not skipped, given this trajectory's draws."""
         variant = self.draws.pick("lasers", np.array(self.setting.weights))
         plans = self.setting.variants[~variant if self.draws.reverse else variant]
         return dict(end for p in plans for end in self._fork()._follow(p, p.steps, skipped, False))
+
+    def reporting(self, progress: Progress, expected: int, done: Iterator[int]) -> "Trajectory":
+        """It counts each block that it plays."""
+        self.after_block = lambda: progress(step := next(done), max(step, expected))
+        return self
 
     def every_way(self) -> Iterator[tuple[int, Ending]]:
         """Each shot's endings at every strength of the lasers and for every draw of the slots."""
@@ -177,6 +196,7 @@ class Trajectory:
         space = block.space(self.resolution.cutoffs)
         self._bases |= {site: space[site] for site in block.sites if site not in block.free}
         self.evolve(block, space)
+        self.after_block()
         for qudit, groups in block.level_groups.items():
             if len(groups) > 1 and groups != self._groups.get(qudit):
                 self._groups[qudit] = groups

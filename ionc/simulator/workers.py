@@ -71,7 +71,7 @@ def spread(call: Callable[..., T], tasks: Tasks, workers: int | None) -> Iterato
     """
     if connected := _cluster.get():
         return connected.results(call, tasks, ordered=True)
-    return _on_cores(call, tasks, _cores(workers), "generator")
+    return _on_cores(call, tasks, cores(workers), "generator")
 
 
 def spread_jobs(
@@ -85,9 +85,8 @@ def spread_jobs(
         if len(jobs) < connected.slots():
             return (call(job, 1) for job in jobs)
         return connected.results(call, ((job, 1) for job in jobs), ordered=False)
-    cores = _cores(workers)
-    abreast = max(min(cores, len(jobs)), 1)
-    tasks = ((job, cores // abreast) for job in jobs)
+    abreast = max(min(cores(workers), len(jobs)), 1)
+    tasks = ((job, cores(workers) // abreast) for job in jobs)
     return _on_cores(call, tasks, abreast, "generator_unordered")
 
 
@@ -96,7 +95,7 @@ def check_workers(workers: int | None) -> None:
         raise InputError(f"workers must be at least 1 and at most {MAX_WORKERS}, not {workers}.")
 
 
-def _cores(workers: int | None) -> int:
+def cores(workers: int | None) -> int:
     return workers or min(cpu_count(), MAX_WORKERS)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from ionc.tensor.operator import Basis
 
 COMMUTING = 2e-4
 """Relative mismatch up to which a mode's raising and lowering terms count as one force."""
+MOST_SLICED_MISMATCH = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,14 @@ class Term:
         rate = np.interp(times_s, self.times_s, self.rate, left=0, right=0)
         return rate * np.exp(1j * np.interp(times_s, self.times_s, self.phase))
 
+    def within(self, start_s: float, length_s: float) -> "Term":
+        """Its part in a window, timed from the window's start."""
+        times_s = np.unique(self.times_s.clip(start_s, start_s + length_s))
+        if len(times_s) < 2:
+            return Term.constant(0, self.factors, length_s)
+        rate, phase = (np.interp(times_s, self.times_s, each) for each in (self.rate, self.phase))
+        return Term(self.factors, times_s - start_s, rate, phase)
+
     @property
     def turns(self) -> float:
         """How many cycles the coefficient's phase runs through."""
@@ -52,6 +62,7 @@ class Term:
 class Hamiltonian:
     terms: tuple[Term, ...]
     duration_s: float
+    commuting: float = COMMUTING
 
     @cached_property
     def sites(self) -> tuple[str, ...]:
@@ -73,9 +84,30 @@ class Hamiltonian:
         charged = {site for site, _ in self.gauge.charges}
         bases: dict[str, Basis] = {site: None for site in self.sites if site not in charged}
         for mode in self.modes:
-            if mode in charged and (basis := self._force_on(mode)):
-                bases[mode] = basis
+            force = self._force_on(mode) if mode in charged else None
+            if force and force[1] <= self.commuting:
+                bases[mode] = force[0]
         return bases
+
+    @cached_property
+    def slices(self) -> list[tuple[float, "Hamiltonian"]]:
+        """Its parts in time, each with its start.
+
+        A coupling of quadratures that turn a little, as on detuned modes, is cut so finely that
+        they stand still in each part. The error falls as the square of the number of parts.
+        """
+        forces = [self._force_on(mode) for mode in self.modes if len(self.modes) > 1]
+        mismatch = max((force[1] if force else np.inf for force in forces), default=0)
+        if not self.commuting < mismatch < MOST_SLICED_MISMATCH:
+            return [(0.0, self)]
+        count = ceil((mismatch / self.commuting) ** 0.5)
+        length_s = self.duration_s / count
+        starts_s = (length_s * np.arange(count)).tolist()
+        parts = (tuple(term.within(start, length_s) for term in self.terms) for start in starts_s)
+        return [
+            (s, Hamiltonian(part, length_s, mismatch))
+            for s, part in zip(starts_s, parts, strict=True)
+        ]
 
     @cached_property
     def phonon_steps(self) -> list[list[int]]:
@@ -96,8 +128,8 @@ class Hamiltonian:
         shifted = zip(self.terms, phases, strict=True)
         return replace(self, terms=tuple(replace(t, phase=t.phase + p) for t, p in shifted))
 
-    def _force_on(self, mode: str) -> Quadrature | None:
-        """The quadrature through which alone the Hamiltonian acts on a mode, if there is one."""
+    def _force_on(self, mode: str) -> tuple[Quadrature, float] | None:
+        """The quadrature through which it mostly acts on a mode, and the share that is not so."""
         knots = np.unique(np.concatenate([term.times_s for term in self.terms]))
         # A phase may turn by whole cycles between knots, so look between them too.
         times = np.r_[knots, knots[:-1] + np.diff(knots) / np.e**2]
@@ -117,9 +149,8 @@ class Hamiltonian:
         raising, lowering = np.concatenate(list(sums.values()), axis=1)
         twice = np.angle(np.vdot(lowering, raising))
         mismatch = np.linalg.norm(raising - np.exp(1j * twice) * lowering)
-        if len(ladders) > 1 or mismatch > COMMUTING * np.linalg.norm(raising):
-            return None
-        return Quadrature(float(twice) / 2, ladders.pop())
+        share = float(mismatch / (np.linalg.norm(raising) + 1e-300))
+        return (Quadrature(float(twice) / 2, ladders.pop()), share) if len(ladders) == 1 else None
 
 
 class Gauge:

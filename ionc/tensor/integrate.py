@@ -9,6 +9,7 @@ from ionc.tensor.factors import Array, Reals, Space
 from ionc.tensor.hamiltonian import Hamiltonian, Term
 from ionc.tensor.operator import Operator, exponential, identity_on, multiply, ordered_product
 from ionc.tensor.partition import Partition
+from ionc.tensor.resources import LONG_S, announce, in_words, require_memory
 from pulses.errors import LimitError
 
 ACCURACY = 2e-6
@@ -19,6 +20,9 @@ MAX_HELD = 150_000_000
 MAX_TERM_STEPS = 30_000_000
 """Time steps × terms. Integrating one term takes as much room as storing eight."""
 CHUNK_ELEMENTS = 1_000_000
+STEP_S = 3e-9
+"""Roughly what a step costs, for each element of a block and each of its rows."""
+LONGEST_S = 900.0
 
 
 Integrator = Callable[[Hamiltonian, "Blocks", int], list[Array]]
@@ -33,6 +37,7 @@ def magnus(
     coarse = None
     while True:
         check_steps(2 * cells * steps * (len(hamiltonian.terms) + 8))
+        _check_time(hamiltonian, blocks, cells * steps * (2 if coarse else 3))
         coarse = coarse or _march(hamiltonian, blocks, cells, steps)
         fine = _march(hamiltonian, blocks, cells, steps := 2 * steps)
         if np.linalg.norm(fine[-1] - coarse[-1]) < 15 * accuracy * np.sqrt(prod(blocks.shape[:-1])):
@@ -49,6 +54,7 @@ def propagate(
     elements = prod(sizes.values()) * width
     _check_size(elements, MAX_ELEMENTS, f"A drive on {', '.join(sizes)} needs a propagator of")
     _check_size(elements * max(len(hamiltonian.terms), cells), MAX_HELD, "A drive needs")
+    require_memory(elements, f"A drive on {', '.join(sizes)}", copies=len(hamiltonian.terms) + 2)
     layout = identity_on(hamiltonian.diagonal, sizes)
     blocks = Blocks([_family(term, layout, space) for term in hamiltonian.terms])
     packed = integrator(hamiltonian, blocks, cells)
@@ -62,6 +68,18 @@ def check_steps(count: float) -> None:
             f"A pulse needs {count:,.0f} time steps over all its terms, and the limit is "
             f"{MAX_TERM_STEPS:,}. Make it shorter, weaker, or less detuned."
         )
+
+
+def _check_time(hamiltonian: Hamiltonian, blocks: "Blocks", steps: int) -> None:
+    seconds = steps * blocks.terms[0].size * blocks.terms.shape[-1] * STEP_S
+    work = f"The propagator of one pulse on {', '.join(hamiltonian.sites)}"
+    if seconds > LONGEST_S:
+        raise LimitError(
+            f"{work} would take about {in_words(seconds)}, since it mixes "
+            f"{blocks.terms.shape[-1]:,} states. Drive fewer modes at once, or use fewer phonons."
+        )
+    if seconds > LONG_S:
+        announce(work, seconds, blocks.terms.nbytes)
 
 
 def _check_size(elements: int, limit: int, need: str) -> None:

@@ -14,8 +14,8 @@ import numpy as np
 
 from ionc.tensor.factors import Array, Reals
 from ionc.tensor.low_rank import truncate
-from ionc.tensor.memory import require_memory
 from ionc.tensor.operator import on_axis
+from ionc.tensor.resources import require_memory
 from pulses.errors import LimitError
 
 SMALL_ROOT = 4_000

@@ -1,5 +1,6 @@
 from math import exp, pi
 
+import numpy as np
 import pytest
 
 from ionc.circuit import (
@@ -52,7 +53,10 @@ def test_a_rare_alternative_has_a_cutoff_of_its_own(lone):
     (slot,) = schedule.slots
     rare = slot.alternatives[1].model_copy(update={"weight": slot.alternatives[0].weight / 200})
     slot = slot.model_copy(update={"alternatives": (slot.alternatives[0], rare)})
-    found = simulate_schedules([schedule.model_copy(update={"slots": (slot,)})], workers=1)
+    schedule = schedule.model_copy(update={"slots": (slot,)})
+    found = simulate_schedules([schedule], keep=["a.x"], noise=False, workers=1)
+    (state,) = found.ensemble.marginals["a.x"]
+    assert state.diagonal().real @ np.arange(len(state)) == pytest.approx(2.5**2 / 201, rel=0.01)
     assert found.cutoffs["a.x"] > 2.5**2 + 4 * 2.5
 
 

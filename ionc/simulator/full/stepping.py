@@ -18,8 +18,8 @@ from ionc.simulator.full.motion import SPECTATORS, MotionalBasis, fock_basis_of_
 from ionc.tensor.dense import padded
 from ionc.tensor.factors import PHONONS, Array, Charge, Reals, Space, displacement
 from ionc.tensor.low_rank import truncate
-from ionc.tensor.memory import WORKING_COPIES, require_memory
 from ionc.tensor.operator import Operator, on_axis
+from ionc.tensor.resources import WORKING_COPIES, require_memory
 from pulses.errors import LimitError
 
 MAX_CUTOFF = 320
