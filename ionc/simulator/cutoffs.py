@@ -63,7 +63,9 @@ def watch_trials(setting: Setting, precision: float) -> tuple[Resolution, Histor
     tail, threshold = precision * TAIL_PER_PRECISION, precision * THRESHOLD_PER_PRECISION
     least = {era: _thermal_cutoff(setting, era[0], tail) for era in families}
     cutoffs, trials = {era: max(cutoff, FIRST_CUTOFF) for era, cutoff in least.items()}, 1
-    while families or not all(block.is_light for block in trial.blocks()):
+    drives = (block.segments[0].hamiltonian for block in trial.blocks() if not block.is_light)
+    is_reduced = any(hamiltonian.gauge.charges for hamiltonian in drives)
+    while families or is_reduced:
         cutoffs = _growing(cutoffs, families)
         trial.copies_that_fit(cutoffs)
         tails, history = _tails(trial, Resolution(cutoffs, tail / 10), families, trials)
@@ -86,7 +88,7 @@ def _thermal_cutoff(setting: Setting, mode: str, tail: float) -> int:
     """What a mode's thermal start and its heating need, even if no trial happens to show it."""
     noise = setting.noise.get(mode, SiteNoise())
     mean = noise.initial_phonons + noise.heating_per_s * setting.end_s
-    if (cutoff := ceil(np.log(tail) / -np.log1p(1 / mean)) + 1 if mean else 0) > MAX_CUTOFF:
+    if (cutoff := SiteNoise(initial_phonons=mean).thermal_levels(tail) + 1) > MAX_CUTOFF:
         raise too_many_phonons(mode)
     return cutoff
 

@@ -21,11 +21,9 @@ from ionc.tensor.factors import Array, Reals, Space, States
 from ionc.tensor.hamiltonian import Segment, frame_phases
 from ionc.tensor.hermitian import padding, to_coefficients, to_matrix
 from ionc.tensor.operator import on_axis
-from ionc.tensor.tree import State
+from ionc.tensor.tree import LEAST_MIXED, State
 
 INSTANT_S = 1e-12
-MIXTURE_THRESHOLD = 1e-9
-"""The weight of the least eigenstates of a last state, which are left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,16 +174,15 @@ def last_state(
                 chances = noise.after_decay(plan.accept[site], left_s)[list(states)]
             register.trace_out(site, states, chances)
     untouched = (chances[ground] for ion, chances in plan.accept.items() if ion not in spaces)
-    bases, state = {site: spaces[site] for site in kept}, State(MIXTURE_THRESHOLD)
+    bases, state = {site: spaces[site] for site in kept}, State(LEAST_MIXED)
     weight = prod(untouched) * prod(float(p.tensor) for p in register.parts if not p.space)
     if kept:
         register.wait(bases, plan.end_s)
         turn = product_phases(list(frame_phases(plan.frame, bases).values()))
         density = register.take(bases).matrix(kept) * np.outer(turn.conj(), turn)
         weight *= (chance := max(np.trace(density).real, 0.0))
-        sizes = {site: len(states) for site, states in bases.items()}
-        is_possible = chance > IMPOSSIBLE
-        state = State.mixed(sizes, density, MIXTURE_THRESHOLD) if is_possible else state
+        if chance > IMPOSSIBLE:
+            state.start_mixed({site: len(states) for site, states in bases.items()}, density)
     return Ending(state, bases, float(weight))
 
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ionc.device.noise import without_noise
+from ionc.device.noise import SOURCES, scaled_noise, without_noise
 from ionc.simulator.bursts import BurstKey, burst_key
 from ionc.simulator.cutoffs import History
 from ionc.simulator.full.exposure import spots_by_ion
@@ -26,9 +26,12 @@ from ionc.simulator.full.stepping import SpectatorsDriven
 from ionc.simulator.miss import Miss
 from ionc.simulator.model import Model, ModelBuilder
 from ionc.simulator.model_error import compared, shot_miss, thermal_miss
-from ionc.simulator.noise import site_noise
+from ionc.simulator.noise import loss_rates, site_noise
 from ionc.simulator.rabi_drift import laser_strengths
+from ionc.simulator.randomness import BATCH
 from ionc.simulator.shots import Shots
+from ionc.simulator.tally import GROUPS
+from ionc.simulator.trajectory import THERMAL_TAIL
 from ionc.simulator.treatment import Treatment
 from ionc.simulator.workers import spread
 from ionc.tensor.factors import PHONONS, Reals
@@ -42,14 +45,21 @@ T = TypeVar("T")
 COARSEST_PRECISION = 0.01
 EXACT_SHARE, SAMPLED_SHARE = 0.1, 0.3
 """Of the precision, for the model's error in a summed result and in a sampled one."""
-SUMMED_RUNS, SAMPLED_RUNS = 3, 150
-"""About what each kind of result costs, in trajectories."""
+SUMMED_RUNS = 3
+"""A summed result and its second run at a finer resolution cost as much as so many trajectories."""
+STATE_SCATTER, RELATIVE_SCATTER = 0.12, 0.35
+"""Typical of one trajectory: in an element of ρ, and relative to P."""
 TRIFLING_S = 3.0
 """A job that takes less in the full model is not worth comparing."""
 AFFORDABLE_S = 60.0
 """The time that a job may spend on the full model to gain its last digit."""
 INTOLERABLE = 2e-3
 """A burst whose reduced model has a larger infidelity is played in full, whatever that costs."""
+SUMMED_SOURCES = ("thermal start", "Rabi drift", "detection")
+NEGLIGIBLE_NOISE_SHARE = 0.3
+"""Of the accuracy, for all other noise together, if a job is summed without it."""
+FULL_FLOOR = 0.1
+"""Of the accuracy: what the full model's tails may cost without a refinement showing it."""
 OCCUPIED = 0.02
 """The population from which a level takes part in a comparison."""
 GUESSED_CUTOFF = 14
@@ -77,8 +87,13 @@ class ModelChooser:
         until_ns: int | None = None,
         frees_modes: bool = True,
         workers: int | None = 1,
+        may_sum: bool = False,
     ) -> None:
-        """`device` is the schedules' own, with the noise to simulate."""
+        """`device` is the schedules' own, with the noise to simulate.
+
+        If it `may_sum`, noise that is too weak to matter becomes a part of the model error.
+        """
+        self.may_sum = may_sum and frees_modes
         self.schedules, self.device, self.precision = schedules, device, precision
         self.kept, self.frees_modes, self.workers = tuple(kept), frees_modes, workers
         pulses = [pulse for schedule in schedules for pulse in schedule.every_pulse()]
@@ -102,6 +117,8 @@ class ModelChooser:
                 vars(self).pop("_all_light", None)
 
     def choose(self) -> Choice:
+        if self.may_sum and (summed := self._with_summed_start()):
+            return summed
         whole_s = self._runs * self._all_light[1]
         if whole_s < TRIFLING_S:
             return self._judged(self._all_light[0])
@@ -117,6 +134,42 @@ class ModelChooser:
             return self._judged(self._all_light[0])
         better = self._worth_playing_in_full(choice)
         return self._judged(self._with_full(choice.treatment, better)) if better else choice
+
+    def _with_summed_start(self) -> Choice | None:
+        """A small job whose only noise is its thermal start is summed over the Fock states."""
+        device, accuracy = self.device, EXACT_SHARE * min(self.precision, COARSEST_PRECISION)
+        pulses = [pulse for schedule in self.schedules for pulse in schedule.every_pulse()]
+        if not (self.is_noisy and self.reduced.is_light(pulses)):
+            return None
+        treatment, noise = self._all_light[0], site_noise(device)
+        modes = {*treatment.driven, *treatment.spectators}
+        ions = spots_by_ion(device, pulses).keys() | set(self.kept).intersection(device.ions)
+        states = dict.fromkeys(ions, tuple(range(len(device.levels))))
+        counts = {mode: noise[mode].thermal_levels(THERMAL_TAIL) for mode in modes}
+        states |= {mode: tuple(range(GUESSED_CUTOFF + count)) for mode, count in counts.items()}
+        loss = sum(noise[ion].jump_chance(0) for ion in ions)
+        for white, slow in (loss_rates(noise[site], own) for site, own in states.items()):
+            loss += white * treatment.duration_s + (slow * treatment.duration_s) ** 2
+        if loss > NEGLIGIBLE_NOISE_SHARE * accuracy or self._all_light[1] == inf:
+            return None
+        warm = scaled_noise(device, {name: 0.0 for name in SOURCES if name not in SUMMED_SOURCES})
+        bursts = [
+            b for s in self.schedules for b in self.builder.varied(treatment=treatment).bursts(s)
+        ]
+        mixed = {mode: count for mode, count in counts.items() if count > 1}
+        treatment = replace(treatment, accuracy=accuracy).with_sites(
+            bursts, {*treatment.driven, *mixed}
+        )
+        sizes = self._guessed_sizes(treatment, bursts)
+        sizes |= {mode: sizes.get(mode, 0) + count for mode, count in mixed.items()}
+        seconds = _seconds(treatment, bursts, sizes | {"(mixture)": prod(mixed.values())})
+        if SUMMED_RUNS * self._cases * seconds > AFFORDABLE_S:
+            return None
+        shots = replace(self.shots(treatment, warm), timing=site_noise(warm), sums_thermal=True)
+        if not shots.whole.is_exact:
+            return None
+        misses = [miss + Miss(loss) for miss in self._judged(treatment).misses]
+        return Choice(shots, treatment, misses)
 
     def shots(self, treatment: Treatment, device: Device | None = None) -> Shots:
         """Under the noise of another `device`, with the same Hamiltonians and timing of kicks."""
@@ -136,9 +189,14 @@ class ModelChooser:
         )
 
     @cached_property
+    def _cases(self) -> int:
+        return max(prod(len(slot.alternatives) for slot in s.slots) for s in self.schedules)
+
+    @cached_property
     def _runs(self) -> float:
-        slots = (prod(len(slot.alternatives) for slot in s.slots) for s in self.schedules)
-        return SAMPLED_RUNS if self.is_noisy else min(SUMMED_RUNS * max(slots), SAMPLED_RUNS)
+        scatter = STATE_SCATTER if self.kept else RELATIVE_SCATTER
+        sampled = max(BATCH * GROUPS, (scatter / self.precision) ** 2)
+        return sampled if self.is_noisy else min(SUMMED_RUNS * self._cases, sampled)
 
     @cached_property
     def _uses(self) -> dict[BurstKey, list[list[Pulse]]]:
@@ -246,7 +304,8 @@ class ModelChooser:
         if bad := [k for k, miss in self._judgements.items() if miss.infidelity > INTOLERABLE]:
             is_small = self._runs * self._all_light[1] < AFFORDABLE_S
             return self._judged(self._with_full(self._all_light[0] if is_small else treatment, bad))
-        totals = [shot_miss(self.device, model.bursts, misses) for model in shots.models[0]]
+        floor = Miss(FULL_FLOOR * treatment.accuracy * (len(reduced) < len(uses)))
+        totals = [floor + shot_miss(self.device, model.bursts, misses) for model in shots.models[0]]
         return Choice(shots, treatment, totals, inf if reduced else self._all_light[1])
 
     def _is_pure(self, pulses: Sequence[Pulse]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from math import tau
+from math import ceil, log, log1p, tau
 
 import numpy as np
 
@@ -50,6 +50,11 @@ class SiteNoise:
         """At most the chance that an ion starts in a wrong level, or decays."""
         fastest = max((rate for *_, rate in self.decays), default=0.0)
         return sum(chance for _, chance in self.wrong_starts) + fastest * duration_s
+
+    def thermal_levels(self, tail: float) -> int:
+        """How many Fock states hold all but this much of the thermal start."""
+        mean = self.initial_phonons
+        return ceil(log(tail) / -log1p(1 / mean)) if mean else 1
 
     def initial_populations(self, states: States) -> Reals:
         if self.wrong_starts:

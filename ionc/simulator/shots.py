@@ -12,6 +12,7 @@ from ionc.simulator.plan import make_plans
 from ionc.simulator.randomness import Batch, Draws
 from ionc.simulator.trajectory import Resolution, Setting, Trajectory
 from ionc.tensor.factors import PHONONS
+from ionc.tensor.hamiltonian import Segment
 
 EXACT_GAIN = 10
 """Without sampling, truncation is held to a precision that is so much finer."""
@@ -40,6 +41,8 @@ class Shots:
     vacua: tuple[str, ...] = ()
     frees_modes: bool = True
     """Whether a mode that the reduced model never touches may do without a fixed cutoff."""
+    sums_thermal: bool = False
+    """Whether the only noise is the thermal start of such modes, which is then summed."""
 
     @cached_property
     def measuring(self) -> Setting:
@@ -79,10 +82,12 @@ class Shots:
 
     def with_kept_sites(self, model: Model) -> Model:
         """A turn by zero makes an idle site part of the shot, with its noise and its basis."""
+        touched = {s for e in model.events if isinstance(e, Segment) for s in e.hamiltonian.sites}
         idle = (site for site in self.kept if site in self.kept_ions or not self.frees_modes)
         turns = (
             turn(site, {self.ground if site in self.kept_ions else PHONONS: 0.0}, model.end_s)
             for site in (*idle, *self.vacua)
+            if site not in touched
         )
         return replace(model, events=[*model.events, *turns])
 
@@ -97,7 +102,5 @@ class Shots:
             )
             for models in self.models
         ]
-        noises = self.noise, self.timing
-        return Setting(
-            variants, self.weights, self.ground, *noises, kept=self.kept, vacua=self.vacua
-        )
+        setting = Setting(variants, self.weights, self.ground, self.noise, self.timing)
+        return replace(setting, kept=self.kept, vacua=self.vacua, sums_thermal=self.sums_thermal)

@@ -78,5 +78,7 @@ def simulate_schedules(
 
     with threadpool_limits(1):
         frees_modes = engine not in FIXED_CUTOFFS
-        chooser = ModelChooser(schedules, device, precision, keep, until_ns, frees_modes, workers)
+        chooser = ModelChooser(
+            schedules, device, precision, keep, until_ns, frees_modes, workers, engine == "auto"
+        )
         return chooser.solved(solve)

@@ -17,7 +17,7 @@ from ionc.simulator.estimate import Progress
 from ionc.simulator.evolution import Evolutions, stored_amplitudes
 from ionc.simulator.full.light import Light
 from ionc.simulator.full.motion import SPECTATORS
-from ionc.simulator.full.stepping import Stepper, too_many_phonons
+from ionc.simulator.full.stepping import FIRST_CUTOFF, Stepper, too_many_phonons
 from ionc.simulator.kicks import KickedEvolution, Ledger
 from ionc.simulator.noise import Noise, SiteNoise
 from ionc.simulator.plan import Block, Choice, Cutoffs, Groups, Plan, Step
@@ -32,6 +32,8 @@ MOST_CASES = 64
 """Combinations of draws that are each followed, in place of sampling them."""
 TIMED_LEVELS = 10
 """The noise of a mode that has no fixed cutoff is timed as if it had this one, when cold."""
+THERMAL_TAIL = 3e-5
+"""What is left out of a thermal start that is summed."""
 MOST_READ_LEVELS = 1000
 UNREAD = 1e-9
 """The population that is cut off when a mode's classical amplitude is put into its state."""
@@ -69,6 +71,8 @@ class Setting:
     """The sites whose last state is wanted, in the bare frame."""
     vacua: tuple[str, ...] = ()
     """Modes that must be empty for a shot to be accepted."""
+    sums_thermal: bool = False
+    """Whether each free mode starts in its whole thermal mixture, in place of a random draw."""
 
     def typical(self) -> "Setting":
         """With the likeliest variant alone, and no propagator yet."""
@@ -120,6 +124,7 @@ class Setting:
         blocks, sites = list(self.blocks()), set(self.kept)
         for block in blocks:
             sites.update(block.sites, getattr(block.segments[0].hamiltonian, "spectators", ()))
+        sites -= set(self.free_modes) if self.sums_thermal else set()
         noisy = any(self.noise.get(site, SiteNoise()) != SiteNoise() for site in sites)
         measured = any(block.finished_modes or block.level_groups for block in blocks)
         return not (noisy or measured) and self.cases <= MOST_CASES
@@ -156,6 +161,12 @@ class Trajectory:
 
     def every_way(self) -> Iterator[tuple[int, Ending]]:
         """Each shot's endings at every strength of the lasers and for every draw of the slots."""
+        for mode in self.setting.free_modes if self.setting.sums_thermal else ():
+            noise = self.setting.noise[mode]
+            size = noise.thermal_levels(THERMAL_TAIL / self.resolution.fineness**2)
+            mixture = np.pad(noise.initial_populations(tuple(range(size))), (0, FIRST_CUTOFF))
+            self.state.start_mixed({mode: len(mixture)}, np.diag(mixture + 0j))
+            self.ledger.paid_until[mode] = 0.0
         for weight, plans in zip(self.setting.weights, self.setting.variants, strict=True):
             for plan in plans:
                 yield from self._fork(weight)._follow(plan, plan.steps, frozenset(), True)

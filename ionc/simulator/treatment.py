@@ -1,7 +1,7 @@
 """Which bursts of a job are played in the full model, and on which sites."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,6 +38,7 @@ class Treatment:
     driven: frozenset[str] = frozenset()
     """The modes that have sites of their own."""
     spectators: tuple[str, ...] = ()
+    _lights: dict[object, Light] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -75,7 +76,7 @@ class Treatment:
 
     def bare_light(self, pulses: Sequence[Pulse]) -> Light:
         """With no mode followed. The analysis is done once for each shape."""
-        if (key := burst_key(pulses)) not in self._lights:
+        if (key := (self.accuracy, burst_key(pulses))) not in self._lights:
             self._lights[key] = Light.of(self.device, pulses, self.occupancy, self.accuracy)
         return replace(self._lights[key], pulses=tuple(pulses))
 
@@ -95,9 +96,7 @@ class Treatment:
         felt = {mode for light in lights for mode in light.felt_modes(phonons)}
         separate |= set() if shares else felt
         spectators = tuple(mode for mode in self.device.mode if mode in felt - separate)
-        treatment = replace(self, driven=frozenset(separate), spectators=spectators)
-        vars(treatment)["_lights"] = self._lights
-        return treatment
+        return replace(self, driven=frozenset(separate), spectators=spectators)
 
     @cached_property
     def thermal_phonons(self) -> Reals:
@@ -110,10 +109,6 @@ class Treatment:
         """What each mode is taken to hold, in deciding whether a pulse feels it."""
         is_driven = np.array([mode in self.driven for mode in self.device.mode])
         return self.thermal_phonons + BUSY_PHONONS * is_driven
-
-    @cached_property
-    def _lights(self) -> dict[BurstKey, Light]:
-        return {}
 
     @cached_property
     def _lasers(self) -> set[str]:

@@ -21,6 +21,8 @@ from pulses.errors import LimitError
 SMALL_ROOT = 4_000
 """Amplitudes up to which a root grows without packing."""
 MAX_ROOT = 60_000_000
+LEAST_MIXED = 1e-9
+"""The weight of a mixture's least eigenstates, which are left out."""
 
 
 class Action(Protocol):
@@ -127,15 +129,12 @@ class State:
         """The weight that one packing may discard."""
         self._roots: dict[str, Node] = {}
 
-    @classmethod
-    def mixed(cls, sizes: Mapping[str, int], density: Array, threshold: float) -> "State":
-        """A purification of the joint density matrix of some sites."""
+    def start_mixed(self, sizes: Mapping[str, int], density: Array) -> None:
+        """Add some sites in a joint density matrix, with one more that purifies it."""
         weights, vectors = np.linalg.eigh(density / np.trace(density))
-        large = np.cumsum(weights.clip(0)) > threshold
+        large = np.cumsum(weights.clip(0)) > LEAST_MIXED
         factor = (vectors[:, large] * np.sqrt(weights[large])).reshape(*sizes.values(), -1, 1)
-        state = cls(threshold)
-        state._adopt(Node.of([*sizes, "(mixture)"], factor))
-        return state
+        self._adopt(Node.of([*sizes, f"(mixture of {', '.join(sizes)})"], factor))
 
     def copy(self) -> "State":
         twin = State(self.threshold)

@@ -4,6 +4,8 @@ import sys
 from dataclasses import replace
 
 import pytest
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 import ionc
@@ -39,7 +41,8 @@ def test_every_public_name_loads():
 def test_init_writes_an_experiment_that_predicts_as_the_api_does(tmp_path, command_json):
     experiment = command_json("init", tmp_path / "demo")["experiment"]
     result = command_json("predict", experiment)
-    assert result == ionc.predict(ionc.load_experiment(experiment)).to_dict()
+    with threadpool_limits(cpu_count()):  # As in the command, since rounding depends on it.
+        assert result == ionc.predict(ionc.load_experiment(experiment)).to_dict()
     assert len(result["kept_rows"]) == 4
 
 
