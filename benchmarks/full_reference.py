@@ -93,7 +93,7 @@ def _qubit_hz(device: Device) -> float:
 
 
 def _energies(device: Device, sizes: Mapping[str, int], levels: Sequence[int]) -> np.ndarray:
-    """In Hz, in the frame of a tone on the qubit line. They are centred, which speeds the solver."""
+    """In Hz, in the frame of a tone on the qubit line. They are centred, for speed."""
     uppers = {line.upper for line in device.lines}
     atom = np.array(
         [device.levels[k].energy_hz - _qubit_hz(device) * (k in uppers) for k in levels]

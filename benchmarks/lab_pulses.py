@@ -2,18 +2,23 @@
 
 Four raw pulses from `tests/data/lab`, each on one ion, in CPU seconds on one thread. ionc's time is
 that of `ionc.simulate` on the compiled circuit, at the default precision, with its search for
-cutoffs and its second run that measures the error. Its caches are emptied first, and numba's code is
+cutoffs and its second run that measures the error. Its caches are emptied, and numba's code is
 loaded. QuTiP's is one run, with the set-up. It has the fewest levels and Fock states, and then the
-quickest method, tolerance and data format, that keep P(1) and ⟨n⟩/(1 + ⟨n⟩) within 1e-3 of the
-converged values. Finding those is not counted.
+quickest picture, method, tolerance and data format, that are as accurate as ionc says it is: the
+populations of the ion, and those of the mode, lie within ionc's stated errors of the converged
+ones, in total variation. Finding those settings is not counted.
 """
 
+import signal
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from time import process_time
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ionc
@@ -30,7 +35,6 @@ CASES = {
     "phase-steps": ("yb-one", "q.x"),
     "trisqueezing": ("ca-one-high-field", "z0"),
 }
-ACCURACY = 1e-3
 
 
 def measure() -> str:
@@ -44,9 +48,12 @@ def _row(name: str, trap: str, mode: str) -> tuple[object, ...]:
     job = ionc.compile(FOLDER / f"{name}.json", device=FOLDER / f"{trap}.toml")
     result, own_s = min((_ionc(job, noise=False) for _ in range(3)), key=lambda pair: pair[1])
     noisy_s, fine = _ionc(job, noise=True)[1], ionc.simulate(job, noise=False, precision=1e-3)
-    wanted = fine.expect("P(q, 1)").value, fine.expect(f"n({mode})").value
+    wanted = {site: fine.populations(site).value for site in ("q", mode)}
+    accuracy = result.truncation_error + result.model_error
     cold = job.schedule.model_copy(update={"device": without_noise(job.device)})
-    reference, peer_s, settings = _best_tuned(cold, mode, result.method.cutoffs[mode], *wanted)
+    reference, peer_s, settings = _best_tuned(
+        cold, mode, result.method.cutoffs[mode], wanted, accuracy
+    )
     phonons = (f"{n:.4f}" for n in (result.expect(f"n({mode})").value, reference.phonons(mode)))
     row = (f"`{name}`", *phonons, f"{own_s:.3f}", f"{peer_s:.2f}", f"{peer_s / own_s:.0f}")
     print(*row, noisy_s, settings, file=sys.stderr, flush=True)
@@ -64,15 +71,19 @@ def _cpu_timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return call(), process_time() - start
 
 
+def _give_up(*_: object) -> None:
+    raise TimeoutError
+
+
 def _best_tuned(
-    schedule: Schedule, mode: str, cutoff: int, excited: float, phonons: float
+    schedule: Schedule, mode: str, cutoff: int, wanted: dict[str, np.ndarray], accuracy: float
 ) -> tuple[Reference, float, str]:
     """Tries one change after another, and keeps each that is quicker and still accurate."""
     device = schedule.device
     factors = zip(device.mode, device.beams[0].lamb_dicke[0], strict=True)
     others = [name for name, eta in factors if abs(eta) > 1e-6 and name != mode]
 
-    def attempt(settings: dict[str, Any]) -> tuple[Reference, float, bool]:
+    def attempt(settings: dict[str, Any], most_s: float = 0) -> tuple[Reference, float, bool]:
         cutoffs = {mode: settings["cutoff"]} | {m: settings[m] for m in others if settings[m] > 1}
         options = {
             "method": settings["method"],
@@ -80,6 +91,7 @@ def _best_tuned(
             "atol": settings["rtol"] / 100,
         }
         levels = settings["levels"] or list(range(len(device.levels)))
+        signal.setitimer(signal.ITIMER_PROF, most_s)
         reference, seconds = _cpu_timed(
             lambda: solve(
                 schedule,
@@ -91,25 +103,25 @@ def _best_tuned(
                 settings["rotating"],
             )
         )
-        found = (
-            reference.populations["q"][levels.index(device.qubit.upper)],
-            reference.phonons(mode),
-        )
-        misses = found[0] - excited, 1 / (1 + found[1]) - 1 / (1 + phonons)
-        return reference, seconds, max(map(abs, misses)) < ACCURACY
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        qubit = [levels.index(level) for level in (device.qubit.lower, device.qubit.upper)]
+        found = {"q": reference.populations["q"][qubit], mode: reference.populations[mode]}
+        pairs = (zip_longest(found[site], wanted[site], fillvalue=0.0) for site in wanted)
+        return reference, seconds, all(sum(abs(a - b) for a, b in p) / 2 < accuracy for p in pairs)
 
     def changes() -> Iterator[dict[str, Any]]:
+        yield {"rtol": 1e-6}
         yield from ({name: size} for size in (2, 1) for name in others if best[name] > size)
-        yield from ({"cutoff": round(cutoff * share)} for share in (0.85, 0.7, 0.55, 0.45))
+        yield from ({"cutoff": round(cutoff * share)} for share in (0.9, 0.8, 0.7, 0.6))
         yield from ({"tidy": least} for least in (1e-4, 1e-3))
-        yield from ({"method": method} for method in ("vern7", "vern9", "adams"))
+        yield from ({"method": method} for method in ("vern7", "vern9", "dop853"))
         yield from ({"data": "dense"}, {"rotating": False})
-        yield from ({"rtol": tolerance} for tolerance in (1e-6, 1e-5, 1e-4, 1e-3))
+        yield from ({"rtol": tolerance} for tolerance in (1e-5, 1e-4, 1e-3))
 
     best = {
         "cutoff": cutoff,
         "tidy": 1e-6,
-        "method": "dop853",
+        "method": "adams",
         "data": "csr",
         "rtol": 1e-7,
         "rotating": True,
@@ -119,10 +131,12 @@ def _best_tuned(
     if not is_accurate:
         reference, seconds, is_accurate = attempt(best := best | {"levels": None})
     assert is_accurate, "QuTiP does not confirm the converged values."
+    signal.signal(signal.SIGPROF, _give_up)
     for change in changes():
-        found, its_seconds, is_accurate = attempt(best | change)
-        if is_accurate and its_seconds < seconds:
-            best, reference, seconds = best | change, found, its_seconds
+        with suppress(TimeoutError):
+            found, its_seconds, is_accurate = attempt(best | change, seconds)
+            if is_accurate and its_seconds < seconds:
+                best, reference, seconds = best | change, found, its_seconds
     sizes = " × ".join(str(len(each)) for each in reference.populations.values())
     return (
         reference,

@@ -51,6 +51,8 @@ MEMBERS = 120
 LEVELS = 256
 """Higher Fock states would be taken for lower ones, so light may meet no more phonons."""
 MAX_PHONONS = 1_000_000
+UNLIKE_USES = 0.25
+"""If a gate's uses hold so much more than the widest one covers, it is sized for all of them."""
 MOST_EXACT_GATES = MOST_WORK // STEP_WORK
 """More would run out of work, so they are not tried."""
 
@@ -117,7 +119,9 @@ class Phonons:
             row[: len(motion.populations)] = motion.populations
         mean = float(np.mean(table @ numbers))
         squares = table @ (numbers - mean) ** 2
-        worst = np.trim_zeros(table[squares.argmax()].round(6), "b")
+        widest, envelope = table[squares.argmax()], table.max(axis=0)
+        is_alike = envelope.sum() < widest.sum() * (1 + UNLIKE_USES)
+        worst = np.trim_zeros((widest if is_alike else envelope / envelope.sum()).round(6), "b")
         position = max(motion.position for motion in motions)
         spread = float(np.sqrt(squares.max()))
         return cls(round(mean, 1), round(spread, 1), tuple(worst.tolist()), round(position, 3))

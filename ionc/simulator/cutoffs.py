@@ -20,7 +20,7 @@ from ionc.tensor.factors import PHONONS, Charge, Reals, Space
 from ionc.tensor.resources import Forecast
 from ionc.tensor.tree import State
 
-FIRST_CUTOFF = 12
+FIRST_CUTOFF = 9
 TAIL_PER_PRECISION = 1 / 12
 """The population that a mode's top two levels may ever hold, for each unit of precision."""
 THRESHOLD_PER_PRECISION = 1 / 2000
@@ -56,7 +56,9 @@ def choose_resolution(setting: Setting, precision: float) -> Resolution:
     return watch_trials(setting, precision)[0]
 
 
-def watch_trials(setting: Setting, precision: float) -> tuple[Resolution, History]:
+def watch_trials(
+    setting: Setting, precision: float, most: int = MAX_CUTOFF
+) -> tuple[Resolution, History]:
     families, trial = _families(setting), setting.typical()
     few = len({mode for mode, _ in families}) <= FEW_MODES
     precision = min(precision, 0.03) / (100 if few else 1)
@@ -77,8 +79,8 @@ def watch_trials(setting: Setting, precision: float) -> tuple[Resolution, Histor
         if not short and trials == TRIALS:
             return Resolution(_growing(needed, families), threshold), history
         for era in short:
-            if cutoffs[era] >= MAX_CUTOFF:
-                raise too_many_phonons(era[0])
+            if cutoffs[era] >= MAX_CUTOFF or needed[era] > most < MAX_CUTOFF:
+                raise too_many_phonons(era[0], most)
         trials = trials if short else TRIALS
         cutoffs |= {era: min(needed[era], MAX_CUTOFF) for era in short}
     return Resolution({}, threshold), History()

@@ -24,6 +24,8 @@ class Ending:
     """The chance of acceptance, times the trajectory's own weight."""
     cutoffs: dict[str, int] = field(default_factory=dict)
     """Those that the trajectory chose for itself."""
+    dropped: float = 0.0
+    """The weight that it cut off on the way."""
 
     def density(self, site: str) -> Array:
         """Indexed by the device's levels, or by phonon number."""

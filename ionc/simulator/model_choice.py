@@ -22,7 +22,7 @@ from ionc.simulator.full.exposure import spots_by_ion
 from ionc.simulator.full.marching import seconds_to_march
 from ionc.simulator.full.modulation import exact_modulation
 from ionc.simulator.full.motion import SPECTATORS
-from ionc.simulator.full.stepping import SpectatorsDriven
+from ionc.simulator.full.stepping import MAX_CUTOFF, SpectatorsDriven
 from ionc.simulator.miss import Miss
 from ionc.simulator.model import Model, ModelBuilder
 from ionc.simulator.model_error import compared, shot_miss, thermal_miss
@@ -60,6 +60,10 @@ NEGLIGIBLE_NOISE_SHARE = 0.3
 """Of the accuracy, for all other noise together, if a job is summed without it."""
 FULL_FLOOR = 0.1
 """Of the accuracy: what the full model's tails may cost without a refinement showing it."""
+CHEAP_CUTOFF = 48
+"""Beyond it, the reduced model's propagators cost more than the full model's displaced frame."""
+INTOLERABLE_DISTANCE = 0.015
+"""So is one that lies farther from the full model. Compiled gates reach half of this."""
 OCCUPIED = 0.02
 """The population from which a level takes part in a comparison."""
 GUESSED_CUTOFF = 14
@@ -123,17 +127,20 @@ class ModelChooser:
         if whole_s < TRIFLING_S:
             return self._judged(self._all_light[0])
         doubtful = {key for key, uses in self._uses.items() if self._is_doubtful(uses[0])}
-        if whole_s < AFFORDABLE_S and any(
-            self.reduced.is_light(self._uses[k][0]) for k in doubtful
-        ):
-            return self._judged(self._all_light[0])
-        choice = self._judged(self._with_full(self.reduced, doubtful))
-        if max(miss.in_any_probability for miss in choice.misses) <= self.reduced.accuracy:
-            return choice
         if whole_s < AFFORDABLE_S:
-            return self._judged(self._all_light[0])
+            with suppress(LimitError):
+                if not any(self.reduced.is_light(self._uses[key][0]) for key in doubtful):
+                    choice = self._judged(self._with_full(self.reduced, doubtful), CHEAP_CUTOFF)
+                    if self._is_accurate(choice):
+                        return choice
+            return self._judged(self._with_full(self._all_light[0], doubtful))
+        if self._is_accurate(choice := self._judged(self._with_full(self.reduced, doubtful))):
+            return choice
         better = self._worth_playing_in_full(choice)
         return self._judged(self._with_full(choice.treatment, better)) if better else choice
+
+    def _is_accurate(self, choice: Choice) -> bool:
+        return max(miss.in_any_probability for miss in choice.misses) <= self.reduced.accuracy
 
     def _with_summed_start(self) -> Choice | None:
         """A small job whose only noise is its thermal start is summed over the Fock states."""
@@ -267,9 +274,9 @@ class ModelChooser:
         modes = {site for shape in shapes for site in shape.changed if site in self.device.mode}
         return self.frees_modes and self.reduced.is_light(pulses) and len(modes) > 2
 
-    def _judged(self, treatment: Treatment) -> Choice:
+    def _judged(self, treatment: Treatment, most_levels: int = MAX_CUTOFF) -> Choice:
         """Compare what is left in the reduced model. An intolerable burst is taken out of it."""
-        shots = self.shots(treatment)
+        shots = replace(self.shots(treatment), most_levels=most_levels)
         uses = _by_key(shots.models[0])
         reduced = {key: own for key, own in uses.items() if not treatment.is_full(own[0])}
         history = shots.trials[1] if reduced else History()
@@ -301,7 +308,12 @@ class ModelChooser:
             else:
                 misses[key] = Miss(exact_modulation(self.device, pulses).miss(occupations[key]))
         self._judgements = {key: misses[key] for key in reduced if self._is_pure(uses[key][0])}
-        if bad := [k for k, miss in self._judgements.items() if miss.infidelity > INTOLERABLE]:
+        if bad := [
+            k
+            for k, miss in self._judgements.items()
+            if miss.infidelity > INTOLERABLE
+            or self._misses.get(k, Miss()).distance > INTOLERABLE_DISTANCE
+        ]:
             is_small = self._runs * self._all_light[1] < AFFORDABLE_S
             return self._judged(self._with_full(self._all_light[0] if is_small else treatment, bad))
         floor = Miss(FULL_FLOOR * treatment.accuracy * (len(reduced) < len(uses)))

@@ -25,6 +25,8 @@ from pulses.waveform import Pulse
 
 COMPARISON_ACCURACY = 1e-3
 """The coarsest of the full model in a comparison, whose own error counts as the reduced one's."""
+FAR_LINE_SHARE = 2.0
+"""Of that, for a line that only shifts its levels. Its estimate is added, which saves most steps."""
 PROBES = 2
 """States on which a burst is compared, with their modes a quarter of a cycle apart."""
 MOST_PROBED_PHONONS = 40.0
@@ -81,8 +83,9 @@ def compared(
         for ion in aimed_at.union(site for site, level in charges if level != PHONONS)
     }
     occupancy = level_occupancy(device, [pulses], start)
-    bare = Light.of(device, pulses, occupancy, min(accuracy, COMPARISON_ACCURACY))
-    neighbours = Miss(float(model.left_out) if bare.atoms.keys() - start.keys() else 0.0)
+    bare = Light.of(device, pulses, occupancy, min(accuracy, COMPARISON_ACCURACY), FAR_LINE_SHARE)
+    unlit = bare.atoms.keys() - start.keys()
+    neighbours = Miss(sum(float(bare.atoms[ion].exposure.transfers.max()) ** 2 for ion in unlit))
     while bare.ions:
         felt = bare.felt_modes(phonons * [mode in driven for mode in device.mode])
         light = bare.following(driven, [mode for mode in felt if mode not in driven])
@@ -101,7 +104,7 @@ def _probed(light: Light, levels: Occupancy, phonons: Mapping[str, float], model
     space, start = _probes(light, levels, phonons)
     stepper = Stepper(light, space, free=light.modes)
     full = stepper.evolve(start, 0, stepper.last)
-    chance = light.miss(np.zeros(len(phonons))).chance
+    chance = 0.0
     if light.spectators:  # Phonons in a spectator strengthen its sidebands.
         by_state = np.moveaxis(np.abs(full) ** 2, -2, 0).reshape(full.shape[-2], -1).sum(axis=1)
         gains = np.ones(len(by_state))
@@ -113,7 +116,9 @@ def _probed(light: Light, levels: Occupancy, phonons: Mapping[str, float], model
     lacking = (np.abs(full) ** 2)[_unreached(reduced, len(light.ions))].sum()
     inside = np.vdot(full, full).real - lacking
     overlap = abs(np.vdot(reduced, full)) ** 2 / max(inside * np.vdot(reduced, reduced).real, 1e-12)
-    return Miss(float(chance + lacking), sqrt(max(1 - overlap, 0)))
+    return Miss(float(chance + lacking), sqrt(max(1 - overlap, 0))) + light.miss(
+        np.zeros(len(phonons))
+    )
 
 
 def _probes(light: Light, levels: Occupancy, phonons: Mapping[str, float]) -> tuple[Space, Array]:

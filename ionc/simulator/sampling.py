@@ -49,8 +49,11 @@ class Truncation:
     def between(cls, coarse: Total, fine: Total, factor: float = 1.0) -> "Truncation":
         changes = coarse.changes(fine).items()
         distances = {s: float(np.abs(np.linalg.eigvalsh(c)).sum() / 2) for s, c in changes}
-        states = {site: min(factor * distance, 1.0) for site, distance in distances.items()}
-        return cls(factor * np.abs(fine.chances - coarse.chances), states)
+        states = {
+            site: min(factor * distance + coarse.dropped, 1.0)
+            for site, distance in distances.items()
+        }
+        return cls(factor * np.abs(fine.chances - coarse.chances) + coarse.dropped, states)
 
 
 @dataclass(frozen=True)

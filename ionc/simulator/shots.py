@@ -6,6 +6,7 @@ from functools import cached_property
 from math import prod
 
 from ionc.simulator.cutoffs import History, watch_trials
+from ionc.simulator.full.stepping import MAX_CUTOFF
 from ionc.simulator.model import Model, turn
 from ionc.simulator.noise import Noise, SiteNoise
 from ionc.simulator.plan import make_plans
@@ -41,6 +42,7 @@ class Shots:
     vacua: tuple[str, ...] = ()
     frees_modes: bool = True
     """Whether a mode that the reduced model never touches may do without a fixed cutoff."""
+    most_levels: int = MAX_CUTOFF
     sums_thermal: bool = False
     """Whether the only noise is the thermal start of such modes, which is then summed."""
 
@@ -62,7 +64,7 @@ class Shots:
     @cached_property
     def trials(self) -> tuple[Resolution, History]:
         gain = EXACT_GAIN if self.kept and self.whole.is_exact else 1
-        return watch_trials(self.measuring, self.precision / gain)
+        return watch_trials(self.measuring, self.precision / gain, self.most_levels)
 
     @cached_property
     def setting(self) -> Setting:

@@ -12,6 +12,7 @@ from ionc.simulator.engines import ENGINES, FIXED_CUTOFFS, Job
 from ionc.simulator.estimate import Estimate, Goal, Progress
 from ionc.simulator.model_choice import Choice, ModelChooser
 from ionc.simulator.sampling import Sampler
+from ionc.simulator.shapes import WARM_PHONONS
 from ionc.simulator.shots import Shots
 from ionc.simulator.tally import GROUPS
 from pulses.errors import InputError
@@ -22,7 +23,7 @@ Engine = Literal["auto", "trajectories", "density", "qutip"]
 BRIEF_S = 2.0
 """Starting workers takes about so long, so a briefer job has none."""
 CHEAP_TRAJECTORY_S = 4e-3
-"""Cheaper trajectories are run four times as often as the least number, for a tighter error."""
+"""A warm mode's rare hot starts weigh heavily, so cheaper trajectories are run four times over."""
 
 
 def simulate_schedules(
@@ -62,7 +63,10 @@ def simulate_schedules(
         schedules = [schedule.model_copy(update={"accept": {}}) for schedule in schedules]
 
     def solve(choice: Choice) -> Estimate:
-        least = GROUPS * (4 if choice.trajectory_s < CHEAP_TRAJECTORY_S else 1)
+        treatment = choice.treatment
+        felt = (device.mode[mode] for mode in (*treatment.driven, *treatment.spectators))
+        is_warm = any(mode.initial_phonons > WARM_PHONONS for mode in felt)
+        least = GROUPS * (4 if is_warm and choice.trajectory_s < CHEAP_TRAJECTORY_S else 1)
         is_brief = choice.trajectory_s * 8 * least < BRIEF_S
 
         def sampler(shots: Shots) -> Sampler:

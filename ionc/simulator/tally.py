@@ -27,16 +27,20 @@ class Total:
     endings: Sequence[Ending]
     cutoffs: dict[str, int]
     """The highest that any trajectory chose for itself."""
+    dropped: float
+    """The most that any cut off on the way."""
 
     @classmethod
     def of(cls, endings: Iterable[tuple[int, Ending]], shots: int) -> "Total":
         chances, densities, listed, cutoffs = np.full(shots, np.nan), [], [], []
+        dropped = 0.0
         for shot, ending in endings:
+            dropped = max(dropped, ending.dropped)
             chances[shot] = np.nan_to_num(chances[shot]) + ending.weight
             densities.append({site: ending.weight * ending.density(site) for site in ending.bases})
             listed += [ending] * bool(ending.bases)
             cutoffs.append(ending.cutoffs)
-        return cls(chances, summed(densities), listed, highest(cutoffs))
+        return cls(chances, summed(densities), listed, highest(cutoffs), dropped)
 
     @classmethod
     def mean(cls, totals: Sequence["Total"]) -> "Total":
@@ -44,7 +48,8 @@ class Total:
         endings = [replace(e, weight=share * e.weight) for total in totals for e in total.endings]
         chances = np.mean([total.chances for total in totals], axis=0)
         densities = summed([total.densities for total in totals], share)
-        return cls(chances, densities, endings, highest([total.cutoffs for total in totals]))
+        cutoffs = highest([total.cutoffs for total in totals])
+        return cls(chances, densities, endings, cutoffs, max(total.dropped for total in totals))
 
     def changes(self, other: "Total") -> Densities:
         """The differences of the states, in accepted shots."""

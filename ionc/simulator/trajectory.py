@@ -262,7 +262,9 @@ class Trajectory:
         for mode in setting.vacua:
             weight *= self._condition(mode, np.eye(1, len(self._bases[mode]))[0])
         cutoffs = {mode: self.state.size_of(mode) for mode in setting.free_modes}
-        return Ending(self.state.restricted(setting.kept), bases, weight, cutoffs)
+        return Ending(
+            self.state.restricted(setting.kept), bases, weight, cutoffs, self.ledger.motion.dropped
+        )
 
     def _without_classical_motion(self, mode: str) -> States:
         """Put a mode's displacement and turn into its state. Returns the basis that this needs."""

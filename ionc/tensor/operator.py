@@ -142,11 +142,11 @@ def multiply(left: Array, right: Array) -> Array:
     return left[..., :1] * right[..., :1, :] + left[..., 1:] * right[..., 1:, :]
 
 
-def exponential(generators: Array) -> Array:
+def exponential(generators: Array, error: float = 1e-16) -> Array:
     """exp(−iH) for a stack of Hermitian matrices."""
     if generators.shape[-1] != 2:
         if (reach := np.abs(generators).sum(-1).max()) < 1:
-            return _taylor(-1j * generators, float(reach))
+            return _taylor(-1j * generators, float(reach), error)
         values, vectors = np.linalg.eigh(generators)
         return (vectors * np.exp(-1j * values)[..., None, :]) @ vectors.conj().swapaxes(-1, -2)
     mean = (generators[..., :1, :1] + generators[..., 1:, 1:]).real / 2
@@ -156,9 +156,9 @@ def exponential(generators: Array) -> Array:
     return np.exp(-1j * mean) * rotation
 
 
-def _taylor(exponents: Array, reach: float) -> Array:
+def _taylor(exponents: Array, reach: float, error: float) -> Array:
     """For short steps, a few matrix products are much quicker than a diagonalisation."""
-    order = next(n for n in count(2) if reach ** (n + 1) / factorial(n + 1) < 1e-16)
+    order = next(n for n in count(2) if reach ** (n + 1) / factorial(n + 1) < error)
     identity, total = np.eye(exponents.shape[-1]), exponents / order
     for step in range(order - 1, 0, -1):
         total += identity

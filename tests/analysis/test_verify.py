@@ -1,9 +1,11 @@
 from dataclasses import replace
 from math import pi, sin
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import ionc
 from ionc.analysis.bench import Part, purify
 from ionc.analysis.inputs import plain_segment
 from ionc.analysis.verify import verify_gates
@@ -58,3 +60,37 @@ def test_sweeps_of_one_length_are_each_checked_on_their_own_inputs(chain):
     together = [g.infidelity for g in verify_gates(circuits, workers=1) if g.kind == "VacuumTest"]
     alone = [verify_gates([circuit], workers=1)[-1].infidelity for circuit in circuits]
     assert together == pytest.approx(alone, rel=0.02)
+
+
+def test_a_heated_bus_costs_a_molmer_sorensen_gate_only_what_the_qubits_show(tmp_path):
+    """Sørensen and Mølmer (2000) give ṅT/2 for one loop. The bus itself loses about twice that."""
+    lines = ["format_version = 1", "base = 'yb171-chain'", "trap.ions = ['q0', 'q1']"]
+    lines += ["motion.transverse = { heating = '60 /s', coherence = 'none', initial_phonons = 0 }"]
+    (tmp_path / "lab.toml").write_text("\n".join(lines), encoding="utf-8")
+    job = ionc.compile(Circuit.of(ionc.MolmerSorensen("a", "b")), device=tmp_path / "lab.toml")
+    (check,) = ionc.verify(job, workers=1).gates
+    loop_s = (check.duration_ns - job.schedule.pulses[0].envelope.ramp_ns) * 1e-9
+    assert check.noisy_infidelity == pytest.approx(60 * loop_s / 2, rel=0.1)
+    simulated = ionc.simulate(job, workers=1).fidelity()
+    assert check.noisy_infidelity == pytest.approx(
+        1 - simulated.value, rel=0.05, abs=4 * simulated.error
+    )
+
+
+def test_a_gate_that_meets_unlike_states_verifies_at_both():
+    parity = ionc.ControlledParity("q", "a")
+    gates = [
+        Displacement(["a"], [0.52]),
+        parity,
+        ionc.AntiJaynesCummings("q", "a", 1.44, -2.41),
+        parity,
+    ]
+    options = {"device": "ca40-chain", "recipe": "textbook", "tolerance": 1e-4}
+    assert ionc.verify(Circuit.of(gates), workers=1, **options).passes
+
+
+@pytest.mark.parametrize("tolerance", [2e-3, 1e-3])
+def test_a_carrier_beside_other_zeeman_lines_verifies(tolerance):
+    device = Path(__file__).parents[1] / "data" / "lab" / "ca-one-low-field.toml"
+    circuit = Circuit.of(Rotation("q", pi / 2))
+    assert ionc.verify(circuit, device=device, tolerance=tolerance, model="full", workers=1).passes

@@ -119,7 +119,6 @@ def test_compile_can_write_beside_the_circuit_and_states_shows_its_mode(path):
         (lambda path: ionc.compile(path, tolerance="tight"), "tolerance: expected"),
         (lambda path: ionc.compile(path, recipe="quick"), "recipe"),
         (lambda path: ionc.verify(path, device="ca41"), "ca41"),
-        (lambda path: ionc.simulate(path, engine="qutip"), "simulate its schedule"),
         (lambda path: ionc.run(path, path.parent / "no", expect="Z(q)"), "q is projected"),
         (lambda path: ionc.simulate(ionc.compile(path), recipe="textbook"), "compiled already"),
         (lambda path: ionc.simulate(ionc.compile(path).schedule, expect="Z(r)"), "for a circuit"),

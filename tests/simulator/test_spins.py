@@ -67,8 +67,7 @@ def test_a_slot_mixes_its_alternatives_by_weight(lone, carrier, dark, engine):
     assert found == pytest.approx(0.875, abs=4 * error + 1e-3)
 
 
-def test_a_shot_stops_at_its_own_precision_beside_a_harder_one(lone, carrier, monkeypatch):
-    monkeypatch.setattr("ionc.simulator.simulate.CHEAP_TRAJECTORY_S", 0)
+def test_a_shot_stops_at_its_own_precision_beside_a_harder_one(lone, carrier):
     device = lone("noise.t2 = '1 ms'")
     schedules = [
         Schedule(

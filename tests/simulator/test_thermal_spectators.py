@@ -1,24 +1,89 @@
+"""Carriers on warm ions."""
+
 from math import pi
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.special import eval_laguerre
 
-from ionc.circuit import Circuit, ProjectLevel, Rotation
-from ionc.compiler import compile_circuit
-from ionc.device import load_device
-from ionc.simulator.simulate import simulate_schedules
+import ionc
+from ionc.device.noise import SOURCES, scaled_noise
+
+LAB = Path(__file__).parents[1] / "data" / "lab"
 
 
-@pytest.mark.parametrize(("base", "phonons"), [("yb171-chain", 2), ("ca40-chain", 6)])
-def test_warm_spectators_slow_a_carrier_by_their_debye_waller_factors(tmp_path, base, phonons):
+def warm_chain(folder, base, phonons):
     lines = f"format_version = 1\nbase = '{base}'\nmotion.transverse.initial_phonons = {phonons}"
-    (tmp_path / "lab.toml").write_text(lines, encoding="utf-8")
-    device = load_device(tmp_path / "lab.toml")
-    circuit = Circuit.of([*[Rotation("q0", pi / 2)] * 9, ProjectLevel("q0", 0)])
-    found = simulate_schedules([compile_circuit(circuit, device, "textbook").schedule], workers=1)
-    means = np.array([mode.initial_phonons for mode in device.modes])
-    numbers = np.random.default_rng(0).geometric(1 / (1 + means), (50_000, len(means))) - 1
-    rates = eval_laguerre(numbers, np.square(device.beams[0].lamb_dicke[0])).prod(1)
-    exact = np.mean(np.cos(9 * pi / 4 * rates) ** 2)
-    assert found.probabilities[0] == pytest.approx(exact, abs=4 * found.errors[0] + 3e-3)
+    (folder / "lab.toml").write_text(lines, encoding="utf-8")
+    return ionc.load_device(folder / "lab.toml")
+
+
+def flipped_on_classical_ions(schedule, samples=4000):
+    """The mean and its error, for ions whose thermal motion only modulates the light's phase.
+
+    It has the beats between modes, which a product of Debye–Waller factors lacks.
+    """
+    device, generator = schedule.device, np.random.default_rng(0)
+    channel = device.channel[schedule.pulses[0].channel]
+    etas = np.array(device.lamb_dicke(channel.beam, channel.ion))
+    means, hertz = np.array([(mode.initial_phonons, mode.frequency_hz) for mode in device.modes]).T
+    motion = np.sqrt(means / 2) * (generator.normal(size=(samples, len(means), 2)) @ [1, 1j])
+    lower, upper = np.ones(samples, complex), np.zeros(samples, complex)
+    for pulse in schedule.pulses:
+        since_ns, (tone,) = np.arange(5, pulse.duration_ns, 10.0), pulse.tones
+        rate = pi * channel.rabi_hz * tone.amplitude * np.exp(-etas @ etas / 2)
+        angles = rate * 1e-8 * pulse.envelope.sample(since_ns, pulse.duration_ns)
+        for time_ns, angle in zip(pulse.start_ns + since_ns, angles, strict=True):
+            moved = 2 * (motion @ (etas * np.exp(-2e-9j * pi * hertz * time_ns))).real
+            push = -1j * np.sin(angle) * np.exp(1j * (moved - tone.phase_rad))
+            lower, upper = (
+                np.cos(angle) * lower - push.conj() * upper,
+                np.cos(angle) * upper + push * lower,
+            )
+    return np.mean(np.abs(upper) ** 2), np.std(np.abs(upper) ** 2) / samples**0.5
+
+
+@pytest.mark.parametrize(
+    ("base", "phonons"),
+    [("yb171-chain", 3.7), ("yb171-chain", 4), ("yb171-chain", 10), ("ca40-chain", 6)],
+)
+def test_a_flip_on_a_doppler_cooled_chain_is_that_of_classically_moving_ions(
+    tmp_path, base, phonons
+):
+    result = ionc.simulate(LAB / "flip.json", device=warm_chain(tmp_path, base, phonons), workers=1)
+    right, error = flipped_on_classical_ions(result.compilation.schedule)
+    found = result.expect("P(q, 1)")
+    assert found.error < 0.1 * (1 - right) + 5e-4
+    assert found.value == pytest.approx(
+        right, abs=4 * np.hypot(found.error, error) + 0.05 * (1 - right)
+    )
+
+
+def test_a_lone_warm_mode_is_summed_to_its_debye_waller_factors():
+    device = ionc.load_device(LAB / "yb-one-warm.toml")
+    device = scaled_noise(device, dict.fromkeys(SOURCES, 0.0) | {"thermal start": 1.0})
+    result = ionc.simulate(LAB / "carrier.json", device=device, workers=1)
+    numbers = np.arange(200)
+    rates, chances = [], []
+    for mode, eta in zip(device.modes, device.beams[0].lamb_dicke[0], strict=True):
+        if eta > 1e-6:
+            mean = mode.initial_phonons
+            rates.append(np.exp(-(eta**2) / 2) * eval_laguerre(numbers, eta**2))
+            chances.append((mean / (1 + mean)) ** numbers / (1 + mean))
+    right = (np.outer(*chances) * np.sin(pi / 2 * np.outer(*rates)) ** 2).sum()
+    found = result.expect("P(q, 1)")
+    assert (found.error, result.method.trajectories) == (0, 0)
+    assert found.value == pytest.approx(right, abs=5e-4)
+    assert right == pytest.approx(0.9810, abs=2e-4)
+
+
+def test_verify_charges_a_flip_for_the_thermal_start(tmp_path):
+    job = ionc.compile(LAB / "flip.json", device=warm_chain(tmp_path, "yb171-chain", 5))
+    right, error = flipped_on_classical_ions(job.schedule)
+    (check,) = ionc.verify(job, workers=1).gates
+    assert check.passes
+    assert check.noisy_infidelity == pytest.approx(
+        1 - right, abs=4 * np.hypot(check.noisy_error, error)
+    )
+    assert check.noisy_error < 0.15 * (1 - right)

@@ -1,12 +1,14 @@
 """Rotations of a qudit's levels, routed on the level graph."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise, product
 from math import acos, ceil, log, pi
 from typing import NamedTuple
 
 import networkx as nx
+import numpy as np
 
 from ionc.circuit import LevelPhase, Rotation
 from ionc.compiler.cache import remembered
@@ -15,6 +17,7 @@ from ionc.compiler.lowering.context import MARGIN, Context
 from ionc.compiler.machine import Machine
 from ionc.compiler.program import Play, Program, Shape, Turn, stray_chance
 from ionc.compiler.tuning import line_rate, shortest
+from ionc.device.response import excitation
 from pulses.device import LaserChannel
 
 NEGLIGIBLE = 1e-9
@@ -139,4 +142,9 @@ def _tuned(
     transition = {(laser.ion, line[1]): 1, (laser.ion, line[0]): -1}
     areas = [(transition, angle / 2, line_rate(machine, laser, *line))]
     ramp_ns = laser.min_ramp_ns * slowing
-    return shortest(machine, channel, areas, ramp_ns, dict(means), 1 / slowing).shape
+    tuned = shortest(machine, channel, areas, ramp_ns, dict(means), 1 / slowing)
+    times_s, stray = tuned.response.times_s, tuned.shape.stray
+    for drive in tuned.response.drives:  # The model follows a near line, but the gate does not.
+        if len(transition.keys() & drive.charges.keys()) == 1:
+            stray += float(excitation(drive.rate, -np.gradient(drive.phase, times_s), times_s))
+    return replace(tuned.shape, stray=stray)

@@ -112,7 +112,7 @@ class Exposure:
     def misses_as_shifts(self, occupancy: Reals) -> tuple[Reals, Reals]:
         """For each line, the chance and the distance of a `Miss`, if it only shifts its levels.
 
-        That leaves out its transitions, its shift of fourth order, and the Doppler effect on it.
+        That leaves out its transitions, its shift of fourth order, the Doppler effect, and loops.
         """
         gaps = self._carrier_gaps + 1 / self._duration
         doppler = (self.recoil_phase * self.fastest_mode) ** 2
@@ -122,7 +122,22 @@ class Exposure:
             phase += self.rates.sum(axis=0) ** 2 * self._duration / gaps.min(axis=0)
         emptier, fuller = np.sort(occupancy[self.ends], axis=0)
         distances = emptier * self.transfers + fuller * np.minimum(phase, self.transfers)
-        return (fuller * self.transfers) ** 2, distances
+        return (fuller * self.transfers) ** 2, distances + self._loops(occupancy)
+
+    def _loops(self, occupancy: Reals) -> Reals:
+        """The angle that each line adds to the driven ones, as a part of a path of three lines.
+
+        Far lines dress both levels of a driven line with others, and a third line joins those.
+        """
+        mixing = np.minimum(self.rates / (self._carrier_gaps + 1e-9), 1)
+        strengths = np.minimum(2 * mixing + 2 * self.lamb_dicke.max(axis=1, initial=0)[:, None], 1)
+        areas = (self.rates * strengths).sum(axis=0) * self._duration
+        lent = mixing.sum(axis=0) * occupancy[self.ends[::-1]] * (occupancy[self.ends] < 0.5)
+        dressing = np.bincount(self.ends.ravel(), lent.ravel(), len(occupancy))
+        joining = (dressing[self.ends] - lent).prod(axis=0)
+        joining *= (areas * occupancy[self.ends].min(axis=0)).max()
+        through = np.bincount(self.ends.ravel(), np.tile(joining, 2), len(occupancy))
+        return joining + (through[self.ends] * lent / (dressing[self.ends] + 1e-300)).sum(axis=0)
 
     def stirring(self, line_weights: Reals) -> Stirring:
         """Each line counts with a weight, such as the amplitude of its levels."""

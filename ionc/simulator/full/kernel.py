@@ -9,13 +9,15 @@ ENTRY, EXIT, FLIGHT = 0, 1, 2
 """The first moves. Those after them lead from one stage of a step to the next."""
 AT_REST = -1
 """The pattern of ions that are all in lower levels, which have taken no recoil."""
+SMALL_AXIS = 6
+"""Up to this size, a plain loop is quicker than a call of BLAS."""
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def march(
     state: Array,
     sizes: np.ndarray,
-    patterns: np.ndarray,
+    stretches: np.ndarray,
     moves: Array,
     resting_flight: Array,
     kicks: Array,
@@ -24,72 +26,77 @@ def march(
     swings: Array,
     swing_step: Array,
 ) -> Array:
-    """Alternate moves of the motion with kicks of the levels.
+    """Alternate moves of the motion with kicks of the levels. It overwrites the state.
 
-    `state` is indexed [levels of all ions, motion × columns], and the motion has axes of `sizes`.
-    `moves[move, patterns[levels]]` holds a flattened matrix for each axis, one after another.
-    `kicks` are indexed [step, stage, ion, to, from]. Classical motion adds the phase
-    Σ Re(swings[stage, ion]·swing_step^step) to the light, for each photon that a level has taken.
+    The flat `state` is indexed [levels of each ion, column, each axis of `sizes`]. `stretches`
+    gives the start, the end and the pattern of photons of each part of it. `moves[move, pattern]`
+    holds a flattened matrix for each axis, one after another. `kicks` are indexed
+    [step, stage, ion, to, from]. Classical motion adds Σ Re(swings[stage, ion]·swing_step^step) to
+    the phase of the light.
     """
-    state, spare = state.copy(), np.empty_like(state)
-    scratch = np.empty((2, state.shape[1]), np.complex128)
-    clock, buffer = np.ones_like(swing_step), np.empty(kicks[0, 0, 0].size, np.complex128)
-    for step in range(kicks.shape[0]):
-        for stage in range(kicks.shape[1]):
-            move = FLIGHT + stage if step or stage else ENTRY
-            _move(state, scratch, sizes, patterns, moves[move], resting_flight, move == FLIGHT)
-            before = 1
-            for ion, levels in enumerate(level_counts):
-                phase = 0.0
-                for mode in range(clock.size):
-                    phase += (swings[stage, ion, mode] * clock[mode]).real
-                turn = complex(np.cos(phase), np.sin(phase)) if clock.size else 1 + 0j
-                kick = buffer[: levels * levels].reshape(levels, levels)
-                for to in range(levels):
-                    for start in range(levels):
-                        gained, value = photons[ion, to] - photons[ion, start], 1 + 0j
-                        for _ in range(abs(gained)):
-                            value *= turn if gained > 0 else turn.conjugate()
-                        kick[to, start] = value * kicks[step, stage, ion, to, start]
-                old, new = state.reshape(before, levels, -1), spare.reshape(before, levels, -1)
-                for block in range(before):
-                    np.dot(kick, old[block], new[block])
-                state, spare, before = spare, state, before * levels
-        for mode in range(clock.size):
+    spare, clock = np.empty_like(state), np.ones_like(swing_step)
+    buffer, (steps, stages) = np.empty(kicks[0, 0, 0].size, np.complex128), kicks.shape[:2]
+    for index in range(steps * stages + 1):
+        step, stage = divmod(index, stages)
+        move = EXIT if step == steps else FLIGHT + stage if index else ENTRY
+        for start, end, pattern in stretches:
+            if pattern == AT_REST:
+                target = spare if len(sizes) % 2 else state
+                for first in range(start, end, len(resting_flight)):
+                    for k in range(len(resting_flight)):
+                        phase = resting_flight[k] if move == FLIGHT else 1
+                        target[first + k] = phase * state[first + k]
+                continue
+            source, target, offset, after = state, spare, 0, len(resting_flight)
+            for size in sizes:
+                after //= size
+                matrix = moves[move, pattern, offset : offset + size * size]
+                _on_axis(matrix, size, source[start:end], target[start:end], after)
+                source, target, offset = target, source, offset + size * size
+        if len(sizes) % 2:
+            state, spare = spare, state
+        after = len(state)
+        for ion in range(len(level_counts) if step < steps else 0):
+            size, angle = level_counts[ion], 0.0
+            for mode in range(len(clock)):
+                angle += (swings[stage, ion, mode] * clock[mode]).real
+            turn = complex(np.cos(angle), np.sin(angle)) if angle else 1 + 0j
+            for to in range(size):
+                for origin in range(size):
+                    gained, value = (
+                        photons[ion, to] - photons[ion, origin],
+                        kicks[step, stage, ion, to, origin],
+                    )
+                    for _ in range(abs(gained) if angle else 0):
+                        value *= turn if gained > 0 else turn.conjugate()
+                    buffer[to * size + origin] = value
+            after //= size
+            _on_axis(buffer[: size * size], size, state, spare, after)
+            state, spare = spare, state
+        for mode in range(len(clock) if stage == stages - 1 else 0):
             clock[mode] *= swing_step[mode]
-    _move(state, scratch, sizes, patterns, moves[EXIT], resting_flight, False)
     return state
 
 
-@njit(cache=True)
-def _move(
-    state: Array,
-    scratch: Array,
-    sizes: np.ndarray,
-    patterns: np.ndarray,
-    matrices: Array,
-    resting_flight: Array,
-    flies: bool,
-) -> None:
-    """Each product takes the first axis and leaves it last, so that one call serves an axis."""
-    motion = resting_flight.size
-    columns = state.shape[1] // motion
-    for levels in range(len(patterns)):
-        amplitudes = source = state[levels]
-        if patterns[levels] == AT_REST:
-            for index in range(motion if flies else 0):
-                for column in range(index * columns, (index + 1) * columns):
-                    amplitudes[column] *= resting_flight[index]
-            continue
-        offset = 0
-        for axis, size in enumerate(sizes):
-            matrix = matrices[patterns[levels], offset : offset + size * size].reshape(size, size)
-            target = scratch[axis % 2]
-            np.dot(source.reshape(size, -1).T, matrix.T, target.reshape(-1, size))
-            source, offset = target, offset + size * size
-        for column in range(columns if sizes.size else 0):
-            for index in range(motion):
-                amplitudes[index * columns + column] = source[column * motion + index]
+@njit(cache=True, fastmath=True)
+def _on_axis(matrix: Array, size: int, source: Array, target: Array, after: int) -> None:
+    """A flattened matrix on the middle axis of a flat array of the shape (−1, size, after)."""
+    if after == 1:
+        np.dot(source.reshape(-1, size), matrix.reshape(size, size).T, target.reshape(-1, size))
+    elif size > SMALL_AXIS or size * size * after > 64 * SMALL_AXIS**2:
+        for first in range(0, len(source), size * after):
+            old, new = source[first : first + size * after], target[first : first + size * after]
+            np.dot(matrix.reshape(size, size), old.reshape(size, after), new.reshape(size, after))
+    else:
+        for first in range(0, len(source), size * after):
+            for row in range(size):
+                to = np.uint64(first + row * after)
+                for k in range(np.uint64(after)):
+                    target[to + k] = 0
+                for column in range(size):
+                    value, origin = matrix[row * size + column], np.uint64(first + column * after)
+                    for k in range(np.uint64(after)):
+                        target[to + k] += value * source[origin + k]
 
 
 @njit(cache=True, fastmath=True)

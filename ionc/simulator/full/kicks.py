@@ -15,6 +15,8 @@ from ionc.tensor.operator import exponential, multiply
 
 END_WEIGHTS = np.array([26, 21, 25, 24]) / 24
 """Gregory's, which give the midpoint rule its fourth order at a hard edge."""
+KICK_ERROR = 1e-10
+"""Of one kick. A million of them then err by less than the steps do."""
 RUN_ELEMENTS = 16_384
 CACHED_RUNS = 1024
 """So the kicks take at most 270 MB."""
@@ -36,7 +38,11 @@ def kicks(light: Light, levels: tuple[States, ...], span: Span, first: int) -> A
         by_beam = _hamiltonians(light, ion, states, times_s, weights, span.step_s)
         for stage, (beam, share) in enumerate(light.stages):
             is_lit, size = beam < len(by_beam), len(states)
-            unitary = exponential(share * span.step_s * by_beam[beam]) if is_lit else np.eye(size)
+            unitary = (
+                exponential(share * span.step_s * by_beam[beam], KICK_ERROR)
+                if is_lit
+                else np.eye(size)
+            )
             unitaries[:, stage, index, :size, :size] = unitary
     return unitaries
 

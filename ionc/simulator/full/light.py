@@ -61,9 +61,9 @@ class Atom:
     miss: Miss
 
     @classmethod
-    def of(cls, exposure: Exposure, occupancy: Reals, accuracy: float) -> "Atom":
+    def of(cls, exposure: Exposure, occupancy: Reals, allowed: float) -> "Atom":
         chances, distances = exposure.misses_as_shifts(occupancy)
-        near = chances + distances > LINE_SHARE * accuracy
+        near = chances + distances > allowed
         stirring = exposure.stirring(near * occupancy[exposure.ends].max(axis=0))
         miss = Miss(float(chances[~near].sum()), float(np.linalg.norm(distances[~near])))
         return cls(exposure, near, stirring, miss)
@@ -119,11 +119,16 @@ class Light(Hamiltonian):
 
     @classmethod
     def of(
-        cls, device: Device, pulses: Sequence[Pulse], occupancy: Occupancy, accuracy: float
+        cls,
+        device: Device,
+        pulses: Sequence[Pulse],
+        occupancy: Occupancy,
+        accuracy: float,
+        line_share: float = LINE_SHARE,
     ) -> "Light":
         """With no mode followed yet."""
         atoms = {
-            ion: Atom.of(exposure_of(device, ion, spots), occupancy[ion], accuracy)
+            ion: Atom.of(exposure_of(device, ion, spots), occupancy[ion], line_share * accuracy)
             for ion, spots in spots_by_ion(device, pulses).items()
         }
         duration_s = (max(p.end_ns for p in pulses) - min(p.start_ns for p in pulses)) * 1e-9

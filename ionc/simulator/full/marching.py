@@ -6,7 +6,7 @@ between two kicks is one small matrix for each mode.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import ceil, prod
 
 import numpy as np
@@ -45,7 +45,12 @@ class March:
         every = np.indices(self._counts.tolist()).reshape(len(levels), -1)
         photons = [*map(tuple, np.take_along_axis(self._photons, every, 1).T.tolist())]
         distinct = {pattern: k for k, pattern in enumerate(dict.fromkeys(filter(any, photons)))}
-        self._patterns = np.array([distinct.get(pattern, -1) for pattern in photons])
+        stretches = [
+            (k, len(list(same))) for k, same in groupby(distinct.get(p, -1) for p in photons)
+        ]
+        patterns, lengths = np.array(stretches).T
+        self._stretches = np.c_[np.cumsum(lengths) - lengths, np.cumsum(lengths), patterns]
+        """Of consecutive sets of levels with one pattern of photons. −1 is that with none."""
         summed = np.reshape(list(distinct), (-1, len(levels))) @ light.lamb_dicke
         self._recoils = tuple(tuple(map(self._by_axis, stage)) for stage in summed)
         self._run_length = run_length(light, levels)
@@ -74,13 +79,17 @@ class March:
         late = early + (stop - 1 - start) * flight
         moving = np.flatnonzero(centres)
         swings = 2 * self.light.lamb_dicke[..., moving] * (centres * np.exp(-1j * early))[moving]
-        moves, resting_flight = _moves(bases, self._recoils, self._by_axis(flight))
-        entered = state.reshape(len(self._patterns), -1, state.shape[-1])
-        entered = entered * _free_phases(bases, self._by_axis(early))[:, None]
+        backwards, levels = bases[::-1], prod(state.shape[: len(self.levels)])
+        moves, resting_flight = _moves(backwards, self._recoils, self._by_axis(flight))
+        # The columns come first and the first mode last, where one product serves all the rest.
+        entered = state.reshape(levels, *state.shape[len(self.levels) :])
+        entered = entered.transpose(order := (0, *range(entered.ndim - 1, 0, -1)))
+        shape, part = entered.shape, entered.size // levels
+        phases = _free_phases(backwards, self._by_axis(early)).reshape(shape[2:])
         evolved = march(
-            entered.reshape(len(entered), -1),
-            np.array([basis.size for basis in bases], np.int64),
-            self._patterns,
+            np.multiply(entered, phases, order="C").ravel(),
+            np.array(shape[2:], np.int64),
+            self._stretches * (part, part, 1),
             moves,
             resting_flight,
             kicks(self.light, self.levels, span, cached)[start - cached : stop - cached],
@@ -88,13 +97,14 @@ class March:
             self._photons,
             np.ascontiguousarray(swings),
             np.exp(-1j * flight[moving]),
-        ).reshape(entered.shape)
-        evolved *= _free_phases(bases, self._by_axis(-late))[:, None]
-        return evolved.reshape(state.shape)
+        ).reshape(shape)
+        evolved *= _free_phases(backwards, self._by_axis(-late)).reshape(shape[2:])
+        return np.ascontiguousarray(evolved.transpose(order)).reshape(state.shape)
 
     def _by_axis(self, values: Reals) -> ByAxis:
+        """From the last site to the first."""
         numbers = values.tolist()
-        return tuple(tuple(numbers[k] for k in modes) for modes in self.axes.values())
+        return tuple(tuple(numbers[k] for k in modes) for modes in reversed(self.axes.values()))
 
 
 march_of = lru_cache(maxsize=2048)(March)
@@ -133,7 +143,7 @@ def _moves(
 def seconds_to_march(light: Light, sizes: Sequence[int], columns: int) -> float:
     """Roughly, on one core. `sizes` are those of the light's sites."""
     steps = sum(span.steps for span in light.spans(1.0)) * len(light.stages)
-    products = prod(sizes[: len(light.ions)]) * (len(sizes) - len(light.ions)) / 2
+    products = 2 ** (len(light.ions) - 1) * len(sizes)
     step_s = CALL_S * (1 + products) + prod(sizes) * columns * sum(sizes) * MULTIPLY_S
     return PULSE_S + steps * step_s
 

@@ -25,8 +25,8 @@ from pulses.errors import LimitError
 MAX_CUTOFF = 320
 FIRST_CUTOFF = 5
 GROWTH = 1.25
-TAIL_PER_ACCURACY = 0.02
-"""The population that a mode's top two levels may hold, for each unit of accuracy."""
+TAIL_PER_SQUARED_ACCURACY = 1.0
+"""For the population of a mode's top two levels, whose amplitude is then about the accuracy."""
 FORESIGHT = 0.3
 """A cutoff grows once its tail reaches this share of that, so that few steps must be repeated."""
 SPECTATOR_TAIL_PER_ACCURACY = 1.0
@@ -36,6 +36,14 @@ DRIVEN_PHONONS = 0.05
 """A spectator that gains more is cheaper on a site of its own than in a larger shared one."""
 OFF_CENTRE = 0.7
 """A mode's classical amplitude takes over any mean displacement beyond this."""
+FAR_OUT = 1.5
+STRAY_PER_ACCURACY = 0.7
+"""Once a centre is so far out, a faint branch that went the other way would cost hundreds of
+levels. A trajectory may drop this much of such branches, which counts as truncation."""
+STRAY_CUTOFF = 20
+"""It does so only from this cutoff on, which the main branch does not reach by itself."""
+SPLIT_CUTOFF = 150
+"""A state that needs more levels about a far centre has two branches. The origin suits it better."""
 DISCARDED = 1e-9
 """The weight that compressing the other sites to a few columns may lose."""
 
@@ -50,9 +58,13 @@ class ClassicalMotion:
 
     centres: dict[str, complex] = field(default_factory=dict)
     turns: dict[str, float] = field(default_factory=dict)
+    pinned: set[str] = field(default_factory=set)
+    """The modes whose centres no longer follow their states."""
+    dropped: float = 0.0
+    """The weight of the faint branches that were left behind."""
 
     def copy(self) -> "ClassicalMotion":
-        return ClassicalMotion(dict(self.centres), dict(self.turns))
+        return ClassicalMotion(dict(self.centres), dict(self.turns), set(self.pinned), self.dropped)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +110,8 @@ class Stepper:
                 bases = self._bases(state)
                 evolved = self._march.through(run, state, bases, lags, centres)
                 crowding = self._crowding(evolved, bases)
+                for site in [site for site in crowding if crowding[site] > FORESIGHT]:
+                    crowding[site] *= not self._dropped_stray(evolved, site)
                 if max(crowding.values(), default=0) < 1:
                     break
                 state = self._grown(state, [site for site in crowding if crowding[site] >= 1])
@@ -134,7 +148,7 @@ class Stepper:
         accuracy, crowding = self.light.accuracy, {}
         for site, basis in zip(self._march.axes, bases, strict=True):
             if site in self.free and site != SPECTATORS:
-                allowed = TAIL_PER_ACCURACY * accuracy / self.fineness**4
+                allowed = TAIL_PER_SQUARED_ACCURACY * accuracy**2 / self.fineness**4
                 crowding[site] = self._populations(state, site)[-2:].sum() / allowed
             elif site in self.free:
                 allowed = SPECTATOR_TAIL_PER_ACCURACY * accuracy / self.fineness**2
@@ -143,6 +157,19 @@ class Stepper:
                 if top >= allowed:
                     self._check_spectators(state, basis)
         return crowding
+
+    def _dropped_stray(self, state: Array, mode: str) -> bool:
+        """Empty the upper half of a far-out mode's levels, if they hold little enough."""
+        size, motion = self._size(state, mode), self.motion
+        if size < STRAY_CUTOFF or abs(motion.centres.get(mode, 0)) < FAR_OUT:
+            return False
+        stray = float(self._populations(state, mode)[size // 2 :].sum())
+        if motion.dropped + stray > STRAY_PER_ACCURACY * self.light.accuracy / self.fineness:
+            return False
+        np.moveaxis(state, self.light.sites.index(mode), 0)[size // 2 :] = 0
+        state /= np.sqrt(1 - stray)
+        motion.dropped += stray
+        return True
 
     def _check_spectators(self, state: Array, basis: MotionalBasis) -> None:
         modes, means = self.light.spectators, self._populations(state, SPECTATORS) @ basis.phonons
@@ -167,14 +194,21 @@ class Stepper:
         return padded(state, shape)
 
     def _centred(self, state: Array) -> Array:
+        motion = self.motion
         for axis, mode in enumerate(self.light.driven, len(self.light.ions)):
-            if mode in self.free and mode in self.motion.centres:
+            if mode not in self.free or mode not in motion.centres.keys() - motion.pinned:
+                continue
+            if state.shape[axis] > SPLIT_CUTOFF and abs(motion.centres[mode]) > FAR_OUT:
+                state = self._displaced(state, mode, motion.centres[mode])
+                motion.centres[mode] = 0j
+                motion.pinned.add(mode)
+            else:
                 rows = state.reshape(prod(state.shape[:axis]), size := state.shape[axis], -1)
                 lowered = np.sqrt(np.arange(1, size))[:, None] * rows[:, 1:]
                 mean = complex(np.vdot(rows[:, :-1], lowered) / np.vdot(rows, rows))
                 if abs(mean) > OFF_CENTRE:
                     state = self._displaced(state, mode, -mean)
-                    self.motion.centres[mode] += mean
+                    motion.centres[mode] += mean
         return state
 
     def _displaced(self, state: Array, mode: str, amplitude: complex) -> Array:
@@ -183,8 +217,11 @@ class Stepper:
         while True:
             size = state.shape[axis]
             moved = on_axis(displacement(amplitude, 2 * size + 8)[:size, :size], state, axis)
-            if 1 - np.vdot(moved, moved).real / norm < TAIL_PER_ACCURACY * self.light.accuracy / 50:
-                return np.ascontiguousarray(moved)
+            kept = np.vdot(moved, moved).real / norm
+            accuracy = self.light.accuracy
+            if 1 - kept < (accuracy / 10 if abs(amplitude) > FAR_OUT else accuracy**2 / 10):
+                self.motion.dropped += max(1 - kept, 0)
+                return np.ascontiguousarray(moved / np.sqrt(kept))
             state = self._grown(state, [mode])
 
 
