@@ -133,7 +133,7 @@ def _best_tuned(
     assert is_accurate, "QuTiP does not confirm the converged values."
     signal.signal(signal.SIGPROF, _give_up)
     for change in changes():
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, ValueError, SystemError):  # SciPy recasts the first.
             found, its_seconds, is_accurate = attempt(best | change, seconds)
             if is_accurate and its_seconds < seconds:
                 best, reference, seconds = best | change, found, its_seconds

@@ -31,7 +31,7 @@ from pulses.device import Device
 from pulses.errors import LimitError
 from pulses.waveform import Pulse
 
-LINE_SHARE = 0.1
+LINE_SHARE = 0.25
 """Of the accuracy, for each line that only shifts its levels."""
 MODE_SHARE = 0.03
 """Of the accuracy, for each mode that only weakens the light."""
