@@ -5,8 +5,8 @@ with the full model, at the phonon numbers that trial trajectories find. Those t
 then played in it, and the differences that remain add up to the result's model error.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,16 +17,16 @@ import numpy as np
 
 from ionc.device.noise import SOURCES, scaled_noise, without_noise
 from ionc.simulator.bursts import BurstKey, burst_key
+from ionc.simulator.cost_guess import GUESSED_CUTOFF, guessed_seconds, guessed_sizes
 from ionc.simulator.cutoffs import History
 from ionc.simulator.full.exposure import spots_by_ion
-from ionc.simulator.full.marching import seconds_to_march
 from ionc.simulator.full.modulation import exact_modulation
-from ionc.simulator.full.motion import SPECTATORS
 from ionc.simulator.full.stepping import MAX_CUTOFF, SpectatorsDriven
 from ionc.simulator.miss import Miss
 from ionc.simulator.model import Model, ModelBuilder
 from ionc.simulator.model_error import compared, shot_miss, thermal_miss
 from ionc.simulator.noise import loss_rates, site_noise
+from ionc.simulator.occupations import levels_met, phonons_met
 from ionc.simulator.rabi_drift import laser_strengths
 from ionc.simulator.randomness import BATCH
 from ionc.simulator.shots import Shots
@@ -34,7 +34,6 @@ from ionc.simulator.tally import GROUPS
 from ionc.simulator.trajectory import THERMAL_TAIL
 from ionc.simulator.treatment import Treatment
 from ionc.simulator.workers import spread
-from ionc.tensor.factors import PHONONS, Reals
 from pulses.device import Device
 from pulses.errors import LimitError
 from pulses.schedule import Schedule
@@ -64,9 +63,6 @@ CHEAP_CUTOFF = 48
 """Beyond it, the reduced model's propagators cost more than the full model's displaced frame."""
 INTOLERABLE_DISTANCE = 0.015
 """So is one that lies farther from the full model. Compiled gates reach half of this."""
-OCCUPIED = 0.02
-"""The population from which a level takes part in a comparison."""
-GUESSED_CUTOFF = 14
 MANY_COMPARISONS = 24
 """Fewer take less time than starting workers does."""
 
@@ -167,9 +163,9 @@ class ModelChooser:
         treatment = replace(treatment, accuracy=accuracy).with_sites(
             bursts, {*treatment.driven, *mixed}
         )
-        sizes = self._guessed_sizes(treatment, bursts)
+        sizes = guessed_sizes(self.builder, treatment, bursts)
         sizes |= {mode: sizes.get(mode, 0) + count for mode, count in mixed.items()}
-        seconds = _seconds(treatment, bursts, sizes | {"(mixture)": prod(mixed.values())})
+        seconds = guessed_seconds(treatment, bursts, sizes | {"(mixture)": prod(mixed.values())})
         if SUMMED_RUNS * self._cases * seconds > AFFORDABLE_S:
             return None
         shots = replace(self.shots(treatment, warm), timing=site_noise(warm), sums_thermal=True)
@@ -220,8 +216,8 @@ class ModelChooser:
                 bursts = [burst for each in self.schedules for burst in builder.bursts(each)]
                 treatment = self._with_sites(treatment, bursts)
                 lights = [burst for burst in bursts if treatment.is_light(burst)]
-                return treatment, _seconds(
-                    treatment, lights, self._guessed_sizes(treatment, bursts)
+                return treatment, guessed_seconds(
+                    treatment, lights, guessed_sizes(self.builder, treatment, bursts)
                 )
         return treatment, inf
 
@@ -241,23 +237,6 @@ class ModelChooser:
             elif not treatment.is_light(pulses):
                 driven.update(exact_modulation(self.device, pulses).modes)
         return treatment.with_sites(bursts, driven.intersection(self.device.mode), self.frees_modes)
-
-    def _guessed_sizes(self, treatment: Treatment, bursts: Iterable[list[Pulse]]) -> dict[str, int]:
-        sizes = {SPECTATORS: 1 + len(treatment.spectators)}
-        levels: dict[str, set[int]] = defaultdict(set)
-        for pulses in {burst_key(pulses): pulses for pulses in bursts}.values():
-            if not treatment.is_light(pulses):
-                changed = (self.builder.shapes.of(pulse).changed for pulse in pulses)
-                sizes |= dict.fromkeys(frozenset().union(*changed), GUESSED_CUTOFF)
-                continue
-            light = treatment.light(pulses)
-            for flip in light.flips:
-                levels[flip.site] |= {flip.to, flip.start}
-            pushes = dict(zip(self.device.mode, light.stirring.amplitude.tolist(), strict=True))
-            for mode in light.driven:
-                guess = min(5 + round(4 * pushes[mode]), GUESSED_CUTOFF)
-                sizes[mode] = max(sizes.get(mode, 0), guess)
-        return sizes | {ion: len(reached) for ion, reached in levels.items()}
 
     def _is_doubtful(self, pulses: list[Pulse]) -> bool:
         """Whether the reduced model's own estimate condemns it, or it would cost more."""
@@ -280,14 +259,14 @@ class ModelChooser:
         uses = _by_key(shots.models[0])
         reduced = {key: own for key, own in uses.items() if not treatment.is_full(own[0])}
         history = shots.trials[1] if reduced else History()
-        occupations = {key: self._phonons(own, history) for key, own in uses.items()}
+        occupations = {key: phonons_met(self.device, own, history) for key, own in uses.items()}
         tasks = {
             key: (
                 self.device,
                 treatment.accuracy,
                 light,
                 occupations[key],
-                self._levels(own, history),
+                levels_met(self.device, own, history),
             )
             for key, own in reduced.items()
             if key not in self._misses and (light := [p for p in own[0] if treatment.is_light([p])])
@@ -323,26 +302,6 @@ class ModelChooser:
     def _is_pure(self, pulses: Sequence[Pulse]) -> bool:
         return len({self.device.channel[pulse.channel].kind for pulse in pulses}) == 1
 
-    def _phonons(self, uses: Sequence[list[Pulse]], history: History) -> Reals:
-        """The RMS over some of a burst's uses of what each mode holds as it begins."""
-        squares = []
-        for pulses in uses[:: len(uses) // 16 + 1]:
-            time_s, modes = pulses[0].start_ns * 1e-9, self.device.modes
-            thermal = (mode.initial_phonons + mode.heating_per_s * time_s for mode in modes)
-            found = (history.at((mode.name, PHONONS), time_s) for mode in modes)
-            squares.append(np.square(list(map(max, thermal, found))))
-        return np.sqrt(np.mean(squares, axis=0))
-
-    def _levels(self, uses: Sequence[list[Pulse]], history: History) -> dict[str, set[int]]:
-        """Those that each lit ion holds as some use of a burst begins."""
-        times_s = [pulses[0].start_ns * 1e-9 for pulses in uses[:: len(uses) // 16 + 1]]
-        every, ground = range(len(self.device.levels)), self.device.qubit.lower
-        return {
-            ion: {k for k in every if any(history.at((ion, k), t) > OCCUPIED for t in times_s)}
-            or {ground}
-            for ion in spots_by_ion(self.device, uses[0])
-        }
-
     def _worth_playing_in_full(self, choice: Choice) -> list[BurstKey]:
         """The worst bursts, if those that can be afforded would halve the model error."""
         if not self.frees_modes:
@@ -356,10 +315,12 @@ class ModelChooser:
             worst.append(key)
             left -= squares[key]
         treatment, bursts = self._with_full(choice.treatment, worst), [b[0] for b in uses.values()]
-        sizes = self._guessed_sizes(treatment, bursts)
+        sizes = guessed_sizes(self.builder, treatment, bursts)
         sizes |= {mode: cutoff for (mode, _), cutoff in sorted(cutoffs.items())}
         lights = [pulses for key in worst for pulses in uses[key] if treatment.is_light(pulses)]
-        return worst if self._runs * _seconds(treatment, lights, sizes) < AFFORDABLE_S else []
+        return (
+            worst if self._runs * guessed_seconds(treatment, lights, sizes) < AFFORDABLE_S else []
+        )
 
 
 def _by_key(models: Iterable[Model]) -> dict[BurstKey, list[list[Pulse]]]:
@@ -367,16 +328,3 @@ def _by_key(models: Iterable[Model]) -> dict[BurstKey, list[list[Pulse]]]:
     for pulses, _ in (burst for model in models for burst in model.bursts):
         uses[burst_key(pulses)].append(pulses)
     return uses
-
-
-def _seconds(
-    treatment: Treatment, bursts: Sequence[list[Pulse]], sizes: Mapping[str, int]
-) -> float:
-    """For some bursts of light, if the sites of each are entangled with all the others."""
-    total, distinct = 0.0, {burst_key(pulses): pulses for pulses in bursts}
-    for key, uses in Counter(map(burst_key, bursts)).items():
-        if (light := treatment.light(distinct[key])).ions:
-            lit = [sizes.get(site, GUESSED_CUTOFF) for site in light.sites]
-            others = prod(size for site, size in sizes.items() if site not in light.sites)
-            total += uses * seconds_to_march(light, lit, min(others, prod(lit)))
-    return total

@@ -26,7 +26,7 @@ from pulses.waveform import Pulse
 COMPARISON_ACCURACY = 1e-3
 """The coarsest of the full model in a comparison, whose own error counts as the reduced one's."""
 FAR_LINE_SHARE = 2.0
-"""Of that, for a line that only shifts its levels. Its estimate is added, which saves most steps."""
+"""Of that, for a line that only shifts its levels. Adding its estimate saves most steps."""
 PROBES = 2
 """States on which a burst is compared, with their modes a quarter of a cycle apart."""
 MOST_PROBED_PHONONS = 40.0

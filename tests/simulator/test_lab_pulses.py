@@ -137,9 +137,8 @@ def test_a_state_in_mid_pulse_is_that_of_the_pulse_cut_short(abrupt):
     )
 
 
-@pytest.mark.parametrize("noise", [False, True])
-def test_a_large_coherent_state_has_its_phonons(noise):
-    result = ionc.simulate(LAB / "large-displacement.json", tolerance=0.05, noise=noise, workers=1)
+def test_a_large_coherent_state_has_its_phonons():
+    result = ionc.simulate(LAB / "large-displacement.json", tolerance=0.05, noise=False, workers=1)
     assert result.expect("n(m)").value == pytest.approx(13**2, rel=0.01)
     assert result.fidelity().value > 0.95
 

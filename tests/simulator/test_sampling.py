@@ -9,6 +9,7 @@ import pytest
 import ionc
 from ionc.device.noise import without_noise
 from ionc.simulator.estimate import Goal
+from ionc.simulator.full.modulation import bogoliubov_map, transverse_modes
 from ionc.simulator.model_choice import ModelChooser
 from ionc.simulator.sampling import Sampler
 from ionc.simulator.simulate import simulate_schedules
@@ -84,7 +85,6 @@ def test_a_modulation_beyond_the_reduced_model_squeezes_as_its_resonant_tone_say
 
 def test_a_beam_splitter_follows_the_crystal_s_exact_motion():
     """The reduced model alone misses these amplitudes by 2e-2."""
-    from ionc.simulator.full.modulation import bogoliubov_map, transverse_modes
 
     gates = [ionc.Displacement(("m",), (1.0,)), ionc.BeamSplitter((("m", "n"),), pi / 4, 0.3)]
     job = ionc.compile(ionc.Circuit([ionc.Mode("m", "c2"), ionc.Mode("n", "c3")], gates))

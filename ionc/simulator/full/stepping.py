@@ -43,7 +43,7 @@ levels. A trajectory may drop this much of such branches, which counts as trunca
 STRAY_CUTOFF = 20
 """It does so only from this cutoff on, which the main branch does not reach by itself."""
 SPLIT_CUTOFF = 150
-"""A state that needs more levels about a far centre has two branches. The origin suits it better."""
+"""A state that needs more levels about a far centre has two branches. The origin is better."""
 DISCARDED = 1e-9
 """The weight that compressing the other sites to a few columns may lose."""
 
