@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
-from math import ceil, pi, tau
+from math import ceil, inf, pi, tau
+from time import process_time
 
 import numpy as np
 import qutip
@@ -44,10 +45,12 @@ def solve(
     tidy: float = 1e-9,
     data: str = "csr",
     rotating: bool = True,
+    most_s: float = inf,
 ) -> Reference:
     """From the thermal start of the modes in `cutoffs`. Elements below `tidy` are dropped.
 
     The solver works in the interaction picture if it is `rotating`, and else in the laser's frame.
+    Once its pace shows that it would take well over `most_s`, it raises a `TimeoutError`.
     """
     device = schedule.device
     levels = list(levels or range(len(device.levels)))
@@ -61,6 +64,7 @@ def solve(
         for name in {pulse.channel for pulse in schedule.pulses}
     }
     edges_ns = sorted({ns for pulse in schedule.pulses for ns in (pulse.start_ns, pulse.end_ns)})
+    began_s = process_time()
     for early, late in pairwise([0, *edges_ns] if edges_ns[0] else edges_ns):
         terms = [0 * free if rotating else free]
         for pulse in (p for p in schedule.pulses if p.start_ns <= early and late <= p.end_ns):
@@ -73,7 +77,11 @@ def solve(
         solver = qutip.SESolver(
             outwards @ hamiltonian @ inwards if rotating else hamiltonian, options=settings
         )
-        state = solver.run(state, [early * 1e-3, late * 1e-3]).final_state
+        solver.start(state, early * 1e-3)
+        for ns in np.linspace(early, late, 9)[1:]:
+            state = solver.step(ns * 1e-3)
+            if process_time() - began_s > most_s * (ns / edges_ns[-1] + 0.2):
+                raise TimeoutError
     chances = (np.abs(state.full()) ** 2).sum(axis=1).reshape(*sizes.values())
     others = ([k for k in range(len(sizes)) if k != axis] for axis in range(len(sizes)))
     return Reference(

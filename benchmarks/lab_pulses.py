@@ -9,11 +9,11 @@ populations of the ion, and those of the mode, lie within ionc's stated errors o
 ones, in total variation. Finding those settings is not counted.
 """
 
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import zip_longest
+from math import inf
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -71,10 +71,6 @@ def _cpu_timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return call(), process_time() - start
 
 
-def _give_up(*_: object) -> None:
-    raise TimeoutError
-
-
 def _best_tuned(
     schedule: Schedule, mode: str, cutoff: int, wanted: dict[str, np.ndarray], accuracy: float
 ) -> tuple[Reference, float, str]:
@@ -83,7 +79,7 @@ def _best_tuned(
     factors = zip(device.mode, device.beams[0].lamb_dicke[0], strict=True)
     others = [name for name, eta in factors if abs(eta) > 1e-6 and name != mode]
 
-    def attempt(settings: dict[str, Any], most_s: float = 0) -> tuple[Reference, float, bool]:
+    def attempt(settings: dict[str, Any], most_s: float = inf) -> tuple[Reference, float, bool]:
         cutoffs = {mode: settings["cutoff"]} | {m: settings[m] for m in others if settings[m] > 1}
         options = {
             "method": settings["method"],
@@ -91,7 +87,6 @@ def _best_tuned(
             "atol": settings["rtol"] / 100,
         }
         levels = settings["levels"] or list(range(len(device.levels)))
-        signal.setitimer(signal.ITIMER_PROF, most_s)
         reference, seconds = _cpu_timed(
             lambda: solve(
                 schedule,
@@ -101,9 +96,9 @@ def _best_tuned(
                 settings["tidy"],
                 settings["data"],
                 settings["rotating"],
+                most_s,
             )
         )
-        signal.setitimer(signal.ITIMER_PROF, 0)
         qubit = [levels.index(level) for level in (device.qubit.lower, device.qubit.upper)]
         found = {"q": reference.populations["q"][qubit], mode: reference.populations[mode]}
         pairs = (zip_longest(found[site], wanted[site], fillvalue=0.0) for site in wanted)
@@ -131,9 +126,8 @@ def _best_tuned(
     if not is_accurate:
         reference, seconds, is_accurate = attempt(best := best | {"levels": None})
     assert is_accurate, "QuTiP does not confirm the converged values."
-    signal.signal(signal.SIGPROF, _give_up)
     for change in changes():
-        with suppress(TimeoutError, ValueError, SystemError):  # SciPy recasts the first.
+        with suppress(TimeoutError):
             found, its_seconds, is_accurate = attempt(best | change, seconds)
             if is_accurate and its_seconds < seconds:
                 best, reference, seconds = best | change, found, its_seconds
