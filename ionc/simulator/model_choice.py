@@ -266,6 +266,7 @@ class ModelChooser:
                 treatment.accuracy,
                 light,
                 occupations[key],
+                phonons_met(self.device, own, history, after=True),
                 levels_met(self.device, own, history),
             )
             for key, own in reduced.items()

@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from math import sqrt
 
 import numpy as np
 
 from ionc.device.noise import without_noise
+from ionc.simulator.abridging import abridged
 from ionc.simulator.bursts import BurstKey, burst_key
 from ionc.simulator.full.exposure import Occupancy, level_occupancy
 from ionc.simulator.full.light import Light
+from ionc.simulator.full.marching import seconds_to_march
 from ionc.simulator.full.stepping import SpectatorsDriven, Stepper, first_size
 from ionc.simulator.miss import Miss
 from ionc.simulator.model import Model, ModelBuilder
@@ -30,6 +33,10 @@ FAR_LINE_SHARE = 2.0
 PROBES = 2
 """States on which a burst is compared, with their modes a quarter of a cycle apart."""
 MOST_PROBED_PHONONS = 40.0
+COMPARISON_S = 1.0
+"""A burst that would take several times as long to compare is abridged to about so much."""
+MOST_EXTRAPOLATED = 0.012
+"""If an abridged burst allows for a larger miss, the whole one is compared."""
 
 
 def shot_miss(
@@ -63,6 +70,7 @@ def compared(
     accuracy: float,
     pulses: Sequence[Pulse],
     phonons: Reals,
+    phonons_after: Reals,
     occupied: Mapping[str, Collection[int]],
 ) -> Miss:
     """Play a burst of light in both models.
@@ -71,8 +79,7 @@ def compared(
     Each ion starts in a superposition of its `occupied` levels and of those that are driven.
     """
     device = without_noise(device)
-    model = ModelBuilder(device, pulses).build_pulses(pulses)
-    segments = [event for event in model.events if isinstance(event, Segment)]
+    segments = _segments(_reduced_model(device, pulses))
     charges = {charge for segment in segments for charge in segment.hamiltonian.gauge.charges}
     driven = {site for site, level in charges if level == PHONONS}
     aimed_at = {device.channel[pulse.channel].ion for pulse in pulses}
@@ -90,9 +97,8 @@ def compared(
         felt = bare.felt_modes(phonons * [mode in driven for mode in device.mode])
         light = bare.following(driven, [mode for mode in felt if mode not in driven])
         try:
-            return neighbours + _probed(
-                light, start, dict(zip(device.mode, phonons, strict=True)), model
-            )
+            found = _extrapolated(light, start, np.maximum(phonons, phonons_after))
+            return neighbours + (found or _probed(light, start, phonons)) + light.miss(0 * phonons)
         except SpectatorsDriven as modes:
             driven.update(modes.args)
         except LimitError:
@@ -100,8 +106,22 @@ def compared(
     return neighbours + bare.miss(phonons)
 
 
-def _probed(light: Light, levels: Occupancy, phonons: Mapping[str, float], model: Model) -> Miss:
-    space, start = _probes(light, levels, phonons)
+def _extrapolated(light: Light, levels: Occupancy, phonons: Reals) -> Miss | None:
+    """From an abridged burst, as if every amplitude of error grew in step with the length."""
+    seconds = seconds_to_march(light, _probes(light, levels, phonons)[1].shape[:-1], PROBES)
+    if seconds < 3 * COMPARISON_S or not (pulses := abridged(light.pulses, COMPARISON_S / seconds)):
+        return None
+    duration_s = max(pulse.end_ns for pulse in pulses) * 1e-9 - light.start_s
+    if (stretch := light.duration_s / duration_s) < 2:
+        return None
+    short = _probed(replace(light, pulses=tuple(pulses), duration_s=duration_s), levels, phonons)
+    whole = Miss(short.chance * stretch**2, short.distance * stretch)
+    return whole if whole.in_any_probability < MOST_EXTRAPOLATED else None
+
+
+def _probed(light: Light, levels: Occupancy, means: Reals) -> Miss:
+    phonons = dict(zip(light.device.mode, means, strict=True))
+    space, start = _probes(light, levels, means)
     stepper = Stepper(light, space, free=light.modes)
     full = stepper.evolve(start, 0, stepper.last)
     chance = 0.0
@@ -112,18 +132,16 @@ def _probed(light: Light, levels: Occupancy, phonons: Mapping[str, float], model
         chance, full, start = chance + by_state @ gains, full[..., 0, :], start[..., 0, :]
     sizes = dict(zip(light.driven, full.shape[len(light.ions) :], strict=False))
     grown = {ion: space[ion] for ion in light.ions} | {m: (*range(n),) for m, n in sizes.items()}
-    reduced = _in_reduced_model(padded(start, full.shape), grown, model, light.device)
+    reduced = _in_reduced_model(padded(start, full.shape), grown, light)
     lacking = (np.abs(full) ** 2)[_unreached(reduced, len(light.ions))].sum()
     inside = np.vdot(full, full).real - lacking
     overlap = abs(np.vdot(reduced, full)) ** 2 / max(inside * np.vdot(reduced, reduced).real, 1e-12)
-    return Miss(float(chance + lacking), sqrt(max(1 - overlap, 0))) + light.miss(
-        np.zeros(len(phonons))
-    )
+    return Miss(float(chance + lacking), sqrt(max(1 - overlap, 0)))
 
 
-def _probes(light: Light, levels: Occupancy, phonons: Mapping[str, float]) -> tuple[Space, Array]:
+def _probes(light: Light, levels: Occupancy, means: Reals) -> tuple[Space, Array]:
     """Product states, indexed [*sites, probe]."""
-    space, factors = {}, []
+    space, factors, phonons = {}, [], dict(zip(light.device.mode, means, strict=True))
     for ion in light.ions:
         ends = {k for flip in light.flips if flip.site == ion for k in (flip.to, flip.start)}
         space[ion] = tuple(sorted(ends.union(np.flatnonzero(levels[ion]).tolist())))
@@ -143,9 +161,18 @@ def _unreached(state: Array, ions: int) -> np.ndarray:
     return (np.abs(state) ** 2).sum(axis=tuple(range(ions, state.ndim))) < 1e-14
 
 
-def _in_reduced_model(start: Array, space: Space, model: Model, device: Device) -> Array:
+def _reduced_model(device: Device, pulses: Sequence[Pulse]) -> Model:
+    return ModelBuilder(device, pulses).build_pulses(pulses)
+
+
+def _segments(model: Model) -> list[Segment]:
+    return [event for event in model.events if isinstance(event, Segment)]
+
+
+def _in_reduced_model(start: Array, space: Space, light: Light) -> Array:
     """In the bare frame. Sites outside the space start in their ground states, and stay there."""
-    ground, segments = device.qubit.lower, [e for e in model.events if isinstance(e, Segment)]
+    device, model = light.device, _reduced_model(light.device, light.pulses)
+    ground, segments = device.qubit.lower, _segments(model)
     others = {site for segment in segments for site in segment.hamiltonian.sites} - space.keys()
     whole = {s: (ground if s in device.ions else 0,) for s in sorted(others)} | dict(space)
     state = DenseState(list(whole), start.reshape(*[1] * len(others), *start.shape))

@@ -15,11 +15,13 @@ OCCUPIED = 0.02
 MOST_USES = 16
 
 
-def phonons_met(device: Device, uses: Sequence[list[Pulse]], history: History) -> Reals:
-    """The RMS over some of a burst's uses of what each mode holds as it begins."""
-    squares = []
+def phonons_met(
+    device: Device, uses: Sequence[list[Pulse]], history: History, after: bool = False
+) -> Reals:
+    """The RMS over some of a burst's uses of what each mode holds before it, or `after`."""
+    squares, modes = [], device.modes
     for pulses in _some(uses):
-        time_s, modes = pulses[0].start_ns * 1e-9, device.modes
+        time_s = 1e-9 * (max(pulse.end_ns for pulse in pulses) if after else pulses[0].start_ns)
         thermal = (mode.initial_phonons + mode.heating_per_s * time_s for mode in modes)
         found = (history.at((mode.name, PHONONS), time_s) for mode in modes)
         squares.append(np.square(list(map(max, thermal, found))))

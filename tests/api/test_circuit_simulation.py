@@ -184,7 +184,9 @@ def test_a_draw_is_averaged_exactly_and_a_mixed_state_has_a_fidelity(simulate):
 
 def test_a_thermal_start_costs_its_closed_form(simulate, chain):
     device = only(chain("a b"), thermal_start=100)
-    result = simulate([M], Displacement(("m",), (ALPHA,)), device=device)
+    summed = simulate([M], Displacement(("m",), (ALPHA,)), device=device)
+    assert summed.fidelity().value == pytest.approx(1 / 1.2, abs=1e-4)
+    result = ionc.simulate(summed.compilation, engine="trajectories", workers=1)
     assert within_errors(result.expect("n(m)"), abs(ALPHA) ** 2 + 0.2)
     assert within_errors(result.fidelity(), 1 / 1.2)
     assert 0 < result.fidelity().error < 0.015
@@ -194,9 +196,8 @@ def test_error_bars_match_the_scatter_between_seeds_under_acceptance(simulate, c
     device = only(chain("a b"), thermal_start=300)
     gates = Force("q", "m", 1.0, 0, 1), Force("q", "m", 0.7, 1), ProjectLevel("q", 1)
     job = simulate([Q, M], *gates, device=device, precision=0.2).compilation
-    found = [
-        ionc.simulate(job, seed=seed, precision=0.2, workers=1).expect("n(m)") for seed in range(8)
-    ]
+    options = {"engine": "trajectories", "precision": 0.2, "workers": 1}
+    found = [ionc.simulate(job, seed=seed, **options).expect("n(m)") for seed in range(8)]
     scatter = np.std([each.value for each in found], ddof=1)
     assert 0.4 < scatter / np.mean([each.error for each in found]) < 2
 

@@ -39,8 +39,8 @@ def test_an_exported_schedule_gives_the_exact_probability(experiment, unedited):
     (exact,) = ionc.predict(experiment).queries[0].probabilities
     allowed = 3 * unedited["probability_error"] + 0.05 * exact
     assert unedited["probability"] == pytest.approx(exact, abs=allowed)
-    assert unedited["engine"] == "trajectories"
-    assert unedited["trajectories"] > 0
+    assert unedited["engine"] == "state vector"
+    assert unedited["trajectories"] == 0
     assert max(unedited["truncation_error"], unedited["model_error"]) < 0.05
 
 

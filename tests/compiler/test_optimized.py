@@ -88,7 +88,8 @@ def test_an_automatic_tolerance_is_looser_where_time_costs_more(chain):
     assert quiet.end_ns - quiet.start_ns > noisy.end_ns - noisy.start_ns
 
 
-def test_an_echo_cancels_a_drifting_field_and_is_left_out_without_one(chain):
+def test_an_echo_cancels_a_drifting_field_and_is_left_out_without_one(chain, monkeypatch):
+    monkeypatch.setattr("ionc.simulator.model_choice.AFFORDABLE_S", 0)  # No last digit is needed.
     turn, busy = Rotation("idle", pi / 2), [MolmerSorensen("c", "t"), Rotation("c", 1.0, 1.0)] * 16
     gates = [turn, MolmerSorensen("idle", "c", 1e-3), *busy, MolmerSorensen("idle", "c", -1e-3)]
     circuit = Circuit(

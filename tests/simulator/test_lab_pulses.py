@@ -10,6 +10,7 @@ import ionc
 from benchmarks.full_reference import solve
 from benchmarks.random_pulses import compare
 from ionc.device.noise import without_noise
+from ionc.simulator import model_error
 from ionc.simulator.model_choice import ModelChooser
 from ionc.simulator.simulate import simulate_schedules
 from pulses import Chirp, Envelope, Pulse, Schedule, Tone
@@ -122,6 +123,27 @@ def test_a_large_job_plays_in_full_the_one_pulse_that_needs_it(monkeypatch):
     monkeypatch.setattr(ModelChooser, "_runs", 1e12)
     result = simulated("force-with-carrier", "yb-one-axis", noise=False)
     assert result.expect("P(q, 1)").value == pytest.approx(0.5266, abs=1e-3)
+
+
+def test_an_abridged_comparison_covers_the_miss_of_the_whole_pulse(monkeypatch):
+    device = without_noise(ionc.load_device(LAB / "yb-one-axis.toml"))
+    line_hz, mode_hz = device.line_frequency_hz(0, 1), device.mode["q.x"].frequency_hz
+    tones = [Tone(frequency_hz=line_hz + k * mode_hz, amplitude=0.02, phase_rad=0) for k in (-1, 1)]
+    ramps = Envelope(kind="sin2", ramp_ns=5_000)
+    pulse = Pulse(channel="R:q", start_ns=0, duration_ns=300_000, envelope=ramps, tones=tones)
+    schedule = Schedule(duration_ns=300_000, accept={"q": "bright"}, pulses=[pulse], device=device)
+    right = solve(schedule, {"q.x": 10}).populations["q"][1]
+    monkeypatch.setattr(ModelChooser, "_runs", 1e12)
+    lengths, probed = [], model_error._probed
+    monkeypatch.setattr(model_error, "COMPARISON_S", 1e-4)
+    monkeypatch.setattr(
+        model_error,
+        "_probed",
+        lambda light, *rest: lengths.append(light.duration_s) or probed(light, *rest),
+    )
+    found = simulate_schedules([schedule], workers=1)
+    assert 0 < max(lengths) < 150e-6
+    assert abs(found.probabilities[0] - right) < found.model_error < 0.012
 
 
 def test_a_state_in_mid_pulse_is_that_of_the_pulse_cut_short(abrupt):

@@ -40,7 +40,9 @@ def test_a_squeezed_state_overlaps_the_vacuum_as_it_should(lone, engine):
     assert chance(schedule, engine=engine)[0] == pytest.approx(0.8, abs=3e-3)
 
 
-def test_the_cutoff_is_sized_by_the_middle_of_a_round_trip(lone):
+def test_the_cutoff_is_sized_by_the_middle_of_a_round_trip(lone, monkeypatch):
+    """In the reduced model, which has no displaced frame."""
+    monkeypatch.setattr("ionc.simulator.model_choice.ModelChooser._runs", 1e12)
     gates = [Displacement(("m",), (3.0,)), *project_coherent(["m"], [2.5])]
     schedule = compiled(lone(), gates, tolerance=0.01, recipe="textbook")
     found = simulate_schedules([schedule], workers=1, engine="trajectories")

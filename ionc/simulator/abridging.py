@@ -1,0 +1,50 @@
+"""Cuts a steady stretch out of a long burst, so that comparing it in both models costs less."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from pulses.waveform import Pulse, Tone
+
+
+def abridged(pulses: Sequence[Pulse], share: float) -> list[Pulse] | None:
+    """With only a `share` of its longest stretch between edges, ramps and the knots of chirps.
+
+    None if an amplitude or a frequency changes during that stretch.
+    """
+    knots = sorted({pulse.start_ns + ns for pulse in pulses for ns in _knots_ns(pulse)})
+    early, late = max(pairwise(knots), key=lambda pair: pair[1] - pair[0])
+    if not all(_is_steady(pulse, early, late) for pulse in pulses):
+        return None
+    cut_ns = int((1 - share) * (late - early))
+
+    def moved(ns: int) -> int:
+        return ns - cut_ns * (ns >= late)
+
+    def shorter(pulse: Pulse) -> Pulse:
+        start = moved(pulse.start_ns)
+
+        def tone_of(tone: Tone) -> Tone:
+            if not tone.chirp:
+                return tone
+            times = tuple(moved(pulse.start_ns + ns) - start for ns in tone.chirp.times_ns)
+            chirp = tone.chirp.model_copy(update={"times_ns": times})
+            return tone.model_copy(update={"chirp": chirp})
+
+        times = {"start_ns": start, "duration_ns": moved(pulse.end_ns) - start}
+        return pulse.model_copy(update=times | {"tones": tuple(map(tone_of, pulse.tones))})
+
+    return list(map(shorter, pulses))
+
+
+def _knots_ns(pulse: Pulse) -> set[int]:
+    ramp, length = pulse.envelope.ramp_ns, pulse.duration_ns
+    chirps = (tone.chirp.times_ns for tone in pulse.tones if tone.chirp)
+    return {0, ramp, length - ramp, length}.union(*chirps)
+
+
+def _is_steady(pulse: Pulse, early_ns: int, late_ns: int) -> bool:
+    since_ns = np.array([early_ns, late_ns], float) - pulse.start_ns
+    offsets = (tone.chirp.offset_hz(since_ns) for tone in pulse.tones if tone.chirp)
+    return not any(map(np.ptp, (pulse.envelope.sample(since_ns, pulse.duration_ns), *offsets)))
