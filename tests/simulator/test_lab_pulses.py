@@ -143,7 +143,7 @@ def test_an_abridged_comparison_covers_the_miss_of_the_whole_pulse(monkeypatch):
     )
     found = simulate_schedules([schedule], workers=1)
     assert 0 < max(lengths) < 150e-6
-    assert abs(found.probabilities[0] - right) < found.model_error < 0.012
+    assert abs(found.probabilities[0] - right) < found.model_errors[0] < 0.012
 
 
 def test_a_state_in_mid_pulse_is_that_of_the_pulse_cut_short(abrupt):
