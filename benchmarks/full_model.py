@@ -38,7 +38,7 @@ def measure() -> str:
         *_rows("optimized", [circuit.compiled for circuit in example.circuits]),
         *_rows("textbook", [_each_kind()]),
     ]
-    return table(("Recipe", "Gate", "Distinct", "Default model", "Full model", "Passes"), rows)
+    return table(("Recipe", "Gate", "Distinct", "Reduced model", "Full model", "Passes"), rows)
 
 
 def _each_kind() -> Compiled:

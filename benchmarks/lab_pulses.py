@@ -55,7 +55,7 @@ def _row(name: str, trap: str, mode: str) -> tuple[object, ...]:
         cold, mode, result.method.cutoffs[mode], wanted, accuracy
     )
     phonons = (f"{n:.4f}" for n in (result.expect(f"n({mode})").value, reference.phonons(mode)))
-    row = (f"`{name}`", *phonons, f"{own_s:.3f}", f"{peer_s:.2f}", f"{peer_s / own_s:.0f}")
+    row = (f"`{name}`", *phonons, f"{own_s:.3f}", f"{peer_s:.2f}", f"{peer_s / own_s:.1f}")
     print(*row, noisy_s, settings, file=sys.stderr, flush=True)
     return (*row, f"{noisy_s:.1f}", settings)
 

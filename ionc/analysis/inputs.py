@@ -65,7 +65,7 @@ def _hamiltonian(generator: Terms, levels: tuple[int, ...]) -> Hamiltonian:
 
 
 def ideal_segments(span: Span, levels: tuple[int, ...], device: Device) -> list[Segment]:
-    """In the logical frame. A raw pulse stands for what it does in the default model."""
+    """In the logical frame. A raw pulse stands for what it does in the reduced model."""
     if not isinstance(span.gate, RawPulse):
         hamiltonians = ideal_hamiltonians(span.gate, levels)
         return [plain_segment(each, 2.0 * index) for index, each in enumerate(hamiltonians)]

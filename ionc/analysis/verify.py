@@ -62,7 +62,7 @@ class GateCheck:
     solver: str
     """The method behind the noise-free figure."""
     noisy_solver: str
-    """The method behind the further loss to noise, which is always in the default model."""
+    """The method behind the further loss to noise, which is always in the reduced model."""
     tolerance: float
 
     @property
@@ -84,7 +84,7 @@ def verify_gates(
 ) -> list[GateCheck]:
     """Check each distinct gate that plays pulses, in circuits compiled for one device.
 
-    `model` chooses the physics of the noise-free figure. The loss to noise is the default model's.
+    `model` chooses the physics of the noise-free figure. The loss to noise is the reduced model's.
     """
     require_model(model)
     with threadpool_limits(1), within_memory("or fewer phonons."):

@@ -20,7 +20,7 @@ from pulses.errors import LimitError
 
 SLIP_SHARE = 0.05
 """Of the tolerance. First sidebands change a second one's rate by the share 3·(Ω/ω)², which the
-default model leaves out. That share is also kept below three times the tolerance."""
+reduced model leaves out. That share is also kept below three times the tolerance."""
 
 SLOWEST_NS = 1e8
 
