@@ -34,7 +34,9 @@ def compiled(chain):
 @pytest.fixture(scope="module")
 def shifts(compiled):
     options = {"samples": 32, "seed": 1, "workers": 1, "progress": lambda *_: None}
-    return measure_shifts([compiled], lambda chances: chances[0], stages=True, **options)
+    with pytest.MonkeyPatch.context() as patch:  # In the master equation's own, reduced, model.
+        patch.setattr("ionc.simulator.model_choice.AFFORDABLE_S", 0)
+        return measure_shifts([compiled], lambda chances: chances[0], stages=True, **options)
 
 
 def exact(compiled, *names):
