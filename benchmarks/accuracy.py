@@ -18,7 +18,6 @@ def measure() -> str:
     rows = [
         _row("smallest", stored("smallest"), "textbook"),
         _row("smallest", stored("smallest"), "optimized"),
-        _row("two copies", stored("two copies"), "textbook"),
         _row("two copies", stored("two copies"), "optimized"),
         _row("M = 3, F = 1, N = 3", drawn(3, 1, 3, seed=102), "optimized"),
         _row("paper size", stored("paper size"), "optimized"),
